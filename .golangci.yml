@@ -20,9 +20,9 @@ linters:
             - {pkg: net/http, desc: pkg is pure}
             - {pkg: os/exec, desc: pkg is pure}
         runner:
-          files: ["!**/internal/actions/**"]
+          files: ["!**/internal/github/actions/**"]
           deny:
-            - {pkg: github.com/sethvargo/go-githubactions, desc: use internal/actions, which keeps text from becoming a command}
+            - {pkg: github.com/sethvargo/go-githubactions, desc: use internal/github/actions, which keeps text from becoming a command}
   exclusions:
     presets: [std-error-handling]
 

@@ -11,8 +11,8 @@ import (
 	diff "github.com/google/go-cmp/cmp"
 
 	"github.com/tfseal/tfseal/internal/bundle"
-	"github.com/tfseal/tfseal/internal/githubtest"
-	"github.com/tfseal/tfseal/internal/testrig"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
+	"github.com/tfseal/tfseal/internal/testing/testrig"
 )
 
 // project is a checkout of a repository on the fake GitHub.

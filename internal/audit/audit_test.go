@@ -11,7 +11,7 @@ import (
 
 	"github.com/tfseal/tfseal/internal/bundle"
 	"github.com/tfseal/tfseal/internal/exit"
-	"github.com/tfseal/tfseal/internal/testrig"
+	"github.com/tfseal/tfseal/internal/testing/testrig"
 	"github.com/tfseal/tfseal/pkg/record"
 )
 

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfseal/tfseal/internal/actions"
 	"github.com/tfseal/tfseal/internal/bundle"
 	"github.com/tfseal/tfseal/internal/exit"
+	"github.com/tfseal/tfseal/internal/github/actions"
 	"github.com/tfseal/tfseal/internal/options"
 	"github.com/tfseal/tfseal/internal/terraform"
 	"github.com/tfseal/tfseal/pkg/review"

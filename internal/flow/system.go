@@ -14,9 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tfseal/tfseal/internal/actions"
 	"github.com/tfseal/tfseal/internal/exit"
 	"github.com/tfseal/tfseal/internal/git"
+	"github.com/tfseal/tfseal/internal/github/actions"
 	"github.com/tfseal/tfseal/internal/terraform"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/tfseal/tfseal/internal/github"
-	"github.com/tfseal/tfseal/internal/githubtest"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
 )
 
 // served returns a client of a server that answers as GitHub should not.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/tfseal/tfseal/internal/github"
 	"github.com/tfseal/tfseal/internal/github/retry"
-	"github.com/tfseal/tfseal/internal/githubtest"
-	"github.com/tfseal/tfseal/internal/githubtest/tour"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
+	"github.com/tfseal/tfseal/internal/testing/githubtest/tour"
 )
 
 // visit is one stop of the tour, in a repository of its own.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/tfseal/tfseal/internal/github"
-	"github.com/tfseal/tfseal/internal/githubtest"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
 )
 
 func (w *world) user(login string) github.User { return github.User(w.User(login)) }

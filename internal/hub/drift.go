@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tfseal/tfseal/internal/actions"
 	"github.com/tfseal/tfseal/internal/exit"
 	"github.com/tfseal/tfseal/internal/flow"
 	"github.com/tfseal/tfseal/internal/github"
+	"github.com/tfseal/tfseal/internal/github/actions"
 	md "github.com/tfseal/tfseal/internal/markdown"
 	"github.com/tfseal/tfseal/internal/render"
 	"github.com/tfseal/tfseal/internal/story"

@@ -17,11 +17,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tfseal/tfseal/internal/actions"
-	"github.com/tfseal/tfseal/internal/artifact"
 	"github.com/tfseal/tfseal/internal/exit"
 	"github.com/tfseal/tfseal/internal/flow"
 	"github.com/tfseal/tfseal/internal/github"
+	"github.com/tfseal/tfseal/internal/github/actions"
+	"github.com/tfseal/tfseal/internal/github/artifact"
 	"github.com/tfseal/tfseal/internal/options"
 )
 

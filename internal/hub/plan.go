@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfseal/tfseal/internal/actions"
 	"github.com/tfseal/tfseal/internal/bundle"
 	"github.com/tfseal/tfseal/internal/exit"
 	"github.com/tfseal/tfseal/internal/flow"
 	"github.com/tfseal/tfseal/internal/github"
+	"github.com/tfseal/tfseal/internal/github/actions"
 	"github.com/tfseal/tfseal/internal/journal"
 	"github.com/tfseal/tfseal/internal/render"
 	"github.com/tfseal/tfseal/internal/story"

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tfseal/tfseal/internal/actions"
 	"github.com/tfseal/tfseal/internal/github"
+	"github.com/tfseal/tfseal/internal/github/actions"
 	md "github.com/tfseal/tfseal/internal/markdown"
 	"github.com/tfseal/tfseal/internal/story"
 	"github.com/tfseal/tfseal/pkg/review"

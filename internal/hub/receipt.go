@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfseal/tfseal/internal/actions"
 	"github.com/tfseal/tfseal/internal/bundle"
 	"github.com/tfseal/tfseal/internal/flow"
+	"github.com/tfseal/tfseal/internal/github/actions"
 	"github.com/tfseal/tfseal/internal/journal"
 	"github.com/tfseal/tfseal/internal/story"
 	"github.com/tfseal/tfseal/pkg/record"

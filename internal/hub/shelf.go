@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tfseal/tfseal/internal/artifact"
 	"github.com/tfseal/tfseal/internal/bundle"
 	"github.com/tfseal/tfseal/internal/github"
+	"github.com/tfseal/tfseal/internal/github/artifact"
 	"github.com/tfseal/tfseal/internal/story"
 	"github.com/tfseal/tfseal/pkg/record"
 )

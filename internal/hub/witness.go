@@ -10,8 +10,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tfseal/tfseal/internal/github"
+	"github.com/tfseal/tfseal/internal/github/oidc"
 	"github.com/tfseal/tfseal/internal/journal"
-	"github.com/tfseal/tfseal/internal/oidc"
 	"github.com/tfseal/tfseal/pkg/gate"
 	"github.com/tfseal/tfseal/pkg/record"
 )

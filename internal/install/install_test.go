@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tfseal/tfseal/internal/testrig"
+	"github.com/tfseal/tfseal/internal/testing/testrig"
 )
 
 // served is an installer with a mirror that has 1.9.8 for two architectures.

@@ -3,8 +3,8 @@ package journal_test
 import (
 	"testing"
 
-	"github.com/tfseal/tfseal/internal/githubtest"
 	"github.com/tfseal/tfseal/internal/journal"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
 	"github.com/tfseal/tfseal/pkg/record"
 )
 

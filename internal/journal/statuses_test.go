@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/tfseal/tfseal/internal/github"
-	"github.com/tfseal/tfseal/internal/githubtest"
 	"github.com/tfseal/tfseal/internal/journal"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
 	"github.com/tfseal/tfseal/pkg/gate"
 	"github.com/tfseal/tfseal/pkg/record"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tfseal/tfseal/internal/actions"
+	"github.com/tfseal/tfseal/internal/github/actions"
 	md "github.com/tfseal/tfseal/internal/markdown"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tfseal/tfseal/internal/testrig"
+	"github.com/tfseal/tfseal/internal/testing/testrig"
 )
 
 // Two checkouts stand for the plan job and the apply job.

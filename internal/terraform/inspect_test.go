@@ -4,7 +4,7 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/tfseal/tfseal/internal/testrig"
+	"github.com/tfseal/tfseal/internal/testing/testrig"
 )
 
 func folder(t *testing.T, files testrig.Files) string {

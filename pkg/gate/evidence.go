@@ -150,20 +150,3 @@ type Command struct {
 	CanWrite bool
 	Text     string
 }
-
-// Setup is what Confirm decides on: the root as init left it.
-type Setup struct {
-	Manifest *record.Manifest
-	// File is the local approval, where there is one.
-	File *record.Approval
-
-	Modules Fact
-	// ModuleChanges names the modules that differ, where that is known.
-	ModuleChanges []string
-	Version       Fact
-	Workspace     Fact
-	Backend       Fact
-	// Review and Verdict come from reviewing the plan again with the sealed policy.
-	Review  Fact
-	Verdict Fact
-}

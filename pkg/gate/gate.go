@@ -36,29 +36,6 @@ func Admit(e Evidence) record.Checks {
 	)
 }
 
-// Confirm makes the checks that need an initialized root.
-func Confirm(s Setup) record.Checks {
-	if s.Manifest == nil {
-		return record.Checks{badBundle.fail("manifest", "a manifest", "none")}
-	}
-	m := s.Manifest
-	checks := record.Checks{
-		withChanges(changedModule.same("remote modules", m.Source.ModulesDigest, s.Modules), s.ModuleChanges),
-		otherVersion.same("tool version", m.Context.Version, s.Version),
-	}
-	if s.File != nil {
-		checks = append(checks,
-			otherVersion.approved("tool version", s.File.Context.Version, m.Context.Version),
-			otherWorkspace.approved("workspace", s.File.Context.Workspace, m.Context.Workspace))
-	}
-	return append(checks,
-		otherWorkspace.same("workspace", m.Context.Workspace, s.Workspace),
-		otherBackend.same("backend", m.Context.Backend, s.Backend),
-		otherReview.same("review made again", m.Contents.ReviewDigest, s.Review),
-		otherReview.same("verdict made again", string(m.Contents.Verdict), s.Verdict),
-	)
-}
-
 // Unspent checks that a seal was never applied or started. Admit includes it;
 // apply asks once more when it has recorded its own start.
 func Unspent(u Use) record.Check {

@@ -20,8 +20,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/tfseal/tfseal/internal/githubtest"
-	"github.com/tfseal/tfseal/internal/testrig"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
+	"github.com/tfseal/tfseal/internal/testing/testrig"
 )
 
 // jobToken is every job's GITHUB_TOKEN, since act has only one. Jobs of

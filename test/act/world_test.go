@@ -19,8 +19,8 @@ import (
 
 	"filippo.io/age"
 
-	"github.com/tfseal/tfseal/internal/githubtest"
-	"github.com/tfseal/tfseal/internal/testrig"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
+	"github.com/tfseal/tfseal/internal/testing/testrig"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/tfseal/tfseal/internal/artifact"
-	"github.com/tfseal/tfseal/internal/githubtest"
+	"github.com/tfseal/tfseal/internal/github/artifact"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
 )
 
 // store is a run whose jobs use either client, with content that fills two blocks.

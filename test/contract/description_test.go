@@ -14,7 +14,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/tfseal/tfseal/internal/githubtest"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
 )
 
 // description is GitHub's OpenAPI description of its REST API.

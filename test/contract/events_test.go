@@ -10,8 +10,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tfseal/tfseal/internal/actions"
-	"github.com/tfseal/tfseal/internal/githubtest"
+	"github.com/tfseal/tfseal/internal/github/actions"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
 )
 
 type webhook struct {

@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/tfseal/tfseal/internal/github"
-	"github.com/tfseal/tfseal/internal/githubtest"
-	"github.com/tfseal/tfseal/internal/githubtest/tour"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
+	"github.com/tfseal/tfseal/internal/testing/githubtest/tour"
 )
 
 func restClient(t *testing.T, hub *githubtest.Server, run *githubtest.Run, transport http.RoundTripper) *github.Client {

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tfseal/tfseal/internal/githubtest"
-	"github.com/tfseal/tfseal/internal/runtest"
-	"github.com/tfseal/tfseal/internal/testrig"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
+	"github.com/tfseal/tfseal/internal/testing/runtest"
+	"github.com/tfseal/tfseal/internal/testing/testrig"
 	"github.com/tfseal/tfseal/pkg/record"
 )
 

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/tfseal/tfseal/internal/githubtest"
-	"github.com/tfseal/tfseal/internal/runtest"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
+	"github.com/tfseal/tfseal/internal/testing/runtest"
 	"github.com/tfseal/tfseal/pkg/record"
 )
 

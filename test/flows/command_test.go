@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tfseal/tfseal/internal/githubtest"
-	"github.com/tfseal/tfseal/internal/runtest"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
+	"github.com/tfseal/tfseal/internal/testing/runtest"
 )
 
 // byCommand is examples/command in a private repository that has no required reviewers.

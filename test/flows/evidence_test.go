@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"github.com/tfseal/tfseal/internal/bundle"
-	"github.com/tfseal/tfseal/internal/githubtest"
-	"github.com/tfseal/tfseal/internal/runtest"
-	"github.com/tfseal/tfseal/internal/testrig"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
+	"github.com/tfseal/tfseal/internal/testing/runtest"
+	"github.com/tfseal/tfseal/internal/testing/testrig"
 )
 
 // provisioned is a root that makes first, and then runs a command as it makes second.

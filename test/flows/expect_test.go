@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfseal/tfseal/internal/runtest"
+	"github.com/tfseal/tfseal/internal/testing/runtest"
 )
 
 func (s *scene) has(what, text string, parts ...string) {

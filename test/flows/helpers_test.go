@@ -18,10 +18,10 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/tfseal/tfseal/internal/flow"
-	"github.com/tfseal/tfseal/internal/githubtest"
-	"github.com/tfseal/tfseal/internal/runtest"
 	"github.com/tfseal/tfseal/internal/terraform"
-	"github.com/tfseal/tfseal/internal/testrig"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
+	"github.com/tfseal/tfseal/internal/testing/runtest"
+	"github.com/tfseal/tfseal/internal/testing/testrig"
 	"github.com/tfseal/tfseal/pkg/record"
 )
 

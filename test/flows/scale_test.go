@@ -7,28 +7,28 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tfseal/tfseal/internal/githubtest"
-	"github.com/tfseal/tfseal/internal/runtest"
-	"github.com/tfseal/tfseal/internal/standin"
-	"github.com/tfseal/tfseal/internal/testrig"
+	"github.com/tfseal/tfseal/internal/testing/faketool"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
+	"github.com/tfseal/tfseal/internal/testing/runtest"
+	"github.com/tfseal/tfseal/internal/testing/testrig"
 )
 
 // manyRoots opens a pull request that changes n roots. Only their number matters, so Terraform is a stand-in.
-func manyRoots(t *testing.T, n int, caller string, inputs ...string) (s *scene, pull int, cloud *standin.Cloud) {
+func manyRoots(t *testing.T, n int, caller string, inputs ...string) (s *scene, pull int, cloud *faketool.Cloud) {
 	t.Helper()
 	change := files{}
 	for i := range n {
-		maps.Copy(change, root(fmt.Sprintf("roots/r%03d", i), standin.Resource("terraform_data", "a", "a")))
+		maps.Copy(change, root(fmt.Sprintf("roots/r%03d", i), faketool.Resource("terraform_data", "a", "a")))
 	}
-	s, cloud = newScene(t, private, files{"README.md": "Many roots."}, caller, inputs...), new(standin.Cloud)
+	s, cloud = newScene(t, private, files{"README.md": "Many roots."}, caller, inputs...), new(faketool.Cloud)
 	testrig.Write(t, s.States, files{"terraform": "#!/bin/false\n"})
 	s.Inputs["terraform-path"] = filepath.Join(s.States, "terraform")
-	repo := standin.NewRepo(s.Hub, s.Workspace())
+	repo := faketool.NewRepo(s.Hub, s.Workspace())
 	s.Before = func(step *runtest.Step) {
-		step.System.OpenTool, step.System.OpenRepo = cloud.Opener(standin.Hooks{}), repo.Open
+		step.System.OpenTool, step.System.OpenRepo = cloud.Opener(faketool.Hooks{}), repo.Open
 	}
 	s.Checkout = func(_, commit string, _ int) error {
-		repo = standin.NewRepo(s.Hub, s.Workspace())
+		repo = faketool.NewRepo(s.Hub, s.Workspace())
 		return repo.Checkout(commit)
 	}
 	return s, s.Propose("topic", change), cloud

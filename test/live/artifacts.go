@@ -15,7 +15,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tfseal/tfseal/internal/artifact"
+	"github.com/tfseal/tfseal/internal/github/artifact"
 )
 
 // The artifacts of the open job, and the one of the gated job.

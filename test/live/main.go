@@ -14,9 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tfseal/tfseal/internal/actions"
-	"github.com/tfseal/tfseal/internal/artifact"
 	"github.com/tfseal/tfseal/internal/github"
+	"github.com/tfseal/tfseal/internal/github/actions"
+	"github.com/tfseal/tfseal/internal/github/artifact"
 )
 
 const statusPrefix = "live check/"

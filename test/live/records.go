@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/tfseal/tfseal/internal/github"
-	"github.com/tfseal/tfseal/internal/oidc"
+	"github.com/tfseal/tfseal/internal/github/oidc"
 )
 
 func (c *check) access(ctx context.Context) (string, error) {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/tfseal/tfseal/internal/githubtest"
-	"github.com/tfseal/tfseal/internal/standin"
+	"github.com/tfseal/tfseal/internal/testing/faketool"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
 )
 
 // edit is what a commit does.
@@ -27,9 +27,9 @@ type landing struct {
 }
 
 func (w *world) configuration(database bool) string {
-	text := standin.Resource("terraform_data", "service", "version "+strconv.Itoa(w.edits))
+	text := faketool.Resource("terraform_data", "service", "version "+strconv.Itoa(w.edits))
 	if database {
-		text += standin.Resource("aws_db_instance", "orders", "small")
+		text += faketool.Resource("aws_db_instance", "orders", "small")
 	}
 	return text
 }

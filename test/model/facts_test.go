@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tfseal/tfseal/internal/standin"
+	"github.com/tfseal/tfseal/internal/testing/faketool"
 )
 
 // plan is what truly became of one saved plan.
 type plan struct {
-	standin.Plan
+	faketool.Plan
 	digest string
 	run    *run
 	made   time.Time
@@ -77,7 +77,7 @@ type seen struct {
 
 func digestOf(file []byte) string { return fmt.Sprintf("%x", sha256.Sum256(file)) }
 
-func (w *world) planned(j *job, file []byte, saved standin.Plan) {
+func (w *world) planned(j *job, file []byte, saved faketool.Plan) {
 	p := &plan{Plan: saved, digest: digestOf(file), run: j.run, made: w.hub.Now()}
 	if w.plans[p.digest] = p; !w.cloud.Holds(p.Root, w.hub.Tree(j.run.SHA)[p.Root+"/main.tf"]) {
 		j.made = p

@@ -10,9 +10,9 @@ import (
 
 	"github.com/tfseal/tfseal/internal/exit"
 	"github.com/tfseal/tfseal/internal/flow"
-	"github.com/tfseal/tfseal/internal/githubtest"
 	"github.com/tfseal/tfseal/internal/hub"
-	"github.com/tfseal/tfseal/internal/standin"
+	"github.com/tfseal/tfseal/internal/testing/faketool"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
 )
 
 // job is one job of one attempt.
@@ -126,7 +126,7 @@ func (w *world) checkout(j *job) {
 		w.must(w.repo.Checkout(j.run.SHA))
 	}
 	if j.editedSource {
-		w.must(w.repo.Write(j.leg.root()+"/main.tf", standin.Resource("terraform_data", "service", "edited by a step")))
+		w.must(w.repo.Write(j.leg.root()+"/main.tf", faketool.Resource("terraform_data", "service", "edited by a step")))
 	}
 }
 
@@ -143,9 +143,9 @@ func (w *world) step(ctx context.Context, j *job, on *githubtest.Job, command st
 	sys := &flow.System{
 		Version: "model", TempDir: temp, Env: []string{"GITHUB_WORKSPACE=" + w.workspace(), "INPUT_COMMAND=" + command},
 		Now: w.hub.Now, Sleep: w.hub.Sleep, HTTP: w.hub.Client(), OpenRepo: w.repo.Open,
-		OpenTool: w.cloud.Opener(standin.Hooks{
+		OpenTool: w.cloud.Opener(faketool.Hooks{
 			Process:   func(command string) { w.reach(moment{process: command}) },
-			Saved:     func(file []byte, p standin.Plan) { w.planned(j, file, p) },
+			Saved:     func(file []byte, p faketool.Plan) { w.planned(j, file, p) },
 			Handed:    func(file []byte) { w.judgeApply(j, file) },
 			Executing: func() error { return w.executing(j) },
 		}),

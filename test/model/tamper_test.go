@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfseal/tfseal/internal/githubtest"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
 )
 
 // tampering is what another job of a run does to an artifact.

@@ -3,7 +3,7 @@ package model_test
 import (
 	"slices"
 
-	"github.com/tfseal/tfseal/internal/githubtest"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
 )
 
 // trouble strikes in the midst of a job, and may spoil the call that it is about to make.

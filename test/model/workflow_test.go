@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tfseal/tfseal/internal/githubtest"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
 )
 
 // The ranks of a run's jobs. Each job needs all those of a lower rank.

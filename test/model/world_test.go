@@ -11,8 +11,8 @@ import (
 
 	"filippo.io/age"
 
-	"github.com/tfseal/tfseal/internal/githubtest"
-	"github.com/tfseal/tfseal/internal/standin"
+	"github.com/tfseal/tfseal/internal/testing/faketool"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
 )
 
 // The people. All but the reader can write, and the first four are required reviewers.
@@ -82,8 +82,8 @@ type world struct {
 	tally tally
 	dir   string
 	hub   *githubtest.Server
-	cloud *standin.Cloud
-	repo  *standin.Repo
+	cloud *faketool.Cloud
+	repo  *faketool.Repo
 
 	runs []*run
 	// running holds the jobs under way. A rival runs in the midst of another job.
@@ -124,12 +124,12 @@ func runnerDir(t *testing.T) string {
 func newWorld(t failer, dir string, s setup) *world {
 	start := time.Date(2026, time.March, 2, 9, 0, 0, 0, time.UTC)
 	w := &world{
-		setup: s, t: t, tally: tally{}, dir: dir, cloud: &standin.Cloud{Lockless: s.lockless},
+		setup: s, t: t, tally: tally{}, dir: dir, cloud: &faketool.Cloud{Lockless: s.lockless},
 		hub:    githubtest.New(githubtest.Config{Private: !s.encrypted, Switches: s.switches, Now: func() time.Time { return start }}),
 		landed: map[string]landing{}, tips: map[string][]string{}, plans: map[string]*plan{}, offers: map[string]*offer{},
 	}
 	w.must(os.RemoveAll(w.workspace()))
-	w.repo = standin.NewRepo(w.hub, w.workspace())
+	w.repo = faketool.NewRepo(w.hub, w.workspace())
 	w.hub.SetRole(admin, "admin")
 	w.hub.SetRole(reader, "read")
 	w.hub.Intercept(func(r githubtest.Request) githubtest.Kind { return w.reach(moment{call: r}) })

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/tfseal/tfseal/internal/local"
-	"github.com/tfseal/tfseal/internal/testrig"
+	"github.com/tfseal/tfseal/internal/testing/testrig"
 	"github.com/tfseal/tfseal/pkg/record"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/tfseal/tfseal/internal/local"
 	"github.com/tfseal/tfseal/internal/options"
 	"github.com/tfseal/tfseal/internal/terraform"
-	"github.com/tfseal/tfseal/internal/testrig"
+	"github.com/tfseal/tfseal/internal/testing/testrig"
 )
 
 const awsRoot = `terraform {

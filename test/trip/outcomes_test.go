@@ -11,7 +11,7 @@ import (
 
 	"filippo.io/age"
 
-	"github.com/tfseal/tfseal/internal/testrig"
+	"github.com/tfseal/tfseal/internal/testing/testrig"
 	"github.com/tfseal/tfseal/pkg/record"
 )
 

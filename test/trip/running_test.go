@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/tfseal/tfseal/internal/testrig"
+	"github.com/tfseal/tfseal/internal/testing/testrig"
 )
 
 // pause is a shell command that tells the tool's pid, and waits for the file $OUT/go.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/tfseal/tfseal/internal/bundle"
-	"github.com/tfseal/tfseal/internal/testrig"
+	"github.com/tfseal/tfseal/internal/testing/testrig"
 	"github.com/tfseal/tfseal/pkg/record"
 )
 

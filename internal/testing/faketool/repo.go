@@ -1,4 +1,4 @@
-package standin
+package faketool
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/tfseal/tfseal/internal/flow"
-	"github.com/tfseal/tfseal/internal/githubtest"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
 )
 
 // Repo is a folder that holds one commit of the fake GitHub, with all history.

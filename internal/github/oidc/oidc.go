@@ -17,7 +17,7 @@ import (
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-jose/go-jose/v4/jwt"
 
-	"github.com/tfseal/tfseal/internal/actions"
+	"github.com/tfseal/tfseal/internal/github/actions"
 	"github.com/tfseal/tfseal/internal/github/retry"
 )
 

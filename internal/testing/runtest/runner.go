@@ -33,9 +33,9 @@ import (
 
 	"github.com/tfseal/tfseal/internal/exit"
 	"github.com/tfseal/tfseal/internal/flow"
-	"github.com/tfseal/tfseal/internal/githubtest"
 	"github.com/tfseal/tfseal/internal/hub"
 	"github.com/tfseal/tfseal/internal/terraform"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
 )
 
 // Runner is the machine that runs a repository's jobs.

@@ -1,9 +1,9 @@
-// Package standin holds a Terraform and a git that start no process, for tests
+// Package faketool holds a Terraform and a git that start no process, for tests
 // that play thousands of runs. They show how tfseal uses the tools, and nothing
 // about the tools themselves.
 //
 // A root is one main.tf, with a line from Resource for each resource.
-package standin
+package faketool
 
 import (
 	"fmt"

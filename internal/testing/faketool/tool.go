@@ -1,4 +1,4 @@
-package standin
+package faketool
 
 import (
 	"context"

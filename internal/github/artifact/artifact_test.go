@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tfseal/tfseal/internal/artifact"
+	"github.com/tfseal/tfseal/internal/github/artifact"
 	"github.com/tfseal/tfseal/internal/github/retry"
-	"github.com/tfseal/tfseal/internal/githubtest"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
 )
 
 type world struct {

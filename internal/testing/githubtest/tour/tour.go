@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/tfseal/tfseal/internal/github"
-	"github.com/tfseal/tfseal/internal/githubtest"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
 )
 
 // Zip is the content of the tour's artifacts.

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/tfseal/tfseal/internal/bundle"
-	"github.com/tfseal/tfseal/internal/githubtest"
-	"github.com/tfseal/tfseal/internal/testrig"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
+	"github.com/tfseal/tfseal/internal/testing/testrig"
 )
 
 // stateFolder is where the examples keep their state. A World has its own in its place.

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tfseal/tfseal/internal/github/oidc"
 	"github.com/tfseal/tfseal/internal/github/retry"
-	"github.com/tfseal/tfseal/internal/githubtest"
-	"github.com/tfseal/tfseal/internal/oidc"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
 )
 
 type world struct {

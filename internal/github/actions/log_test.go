@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/tfseal/tfseal/internal/actions"
+	"github.com/tfseal/tfseal/internal/github/actions"
 )
 
 var commandLike = []string{

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tfseal/tfseal/internal/githubtest"
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
 )
 
 // The results of a job or a run.
