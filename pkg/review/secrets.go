@@ -2,7 +2,9 @@ package review
 
 import (
 	"encoding/base64"
+	"maps"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -44,6 +46,17 @@ func (s *Secrets) Add(values ...string) {
 	for _, v := range values {
 		s.add([]byte(v))
 	}
+}
+
+// Merge hides from now on what other hides now. Either may be nil.
+func (s *Secrets) Merge(other *Secrets) {
+	if other == nil {
+		return
+	}
+	other.mu.Lock()
+	values := slices.Collect(maps.Keys(other.values))
+	other.mu.Unlock()
+	s.Add(values...)
 }
 
 // Redact returns text with Hidden in place of each secret.
