@@ -38,6 +38,7 @@ type Repository struct {
 	rootDirs   []string
 	configured map[string]bool
 	byDir      map[string][]config.Root
+	byName     map[string][]config.Root
 	scopes     []source.Scope // of Roots
 }
 
@@ -58,7 +59,7 @@ func Scan(top string, cfg *config.File, defaultEnvironment string) (*Repository,
 	if err != nil {
 		return nil, fmt.Errorf("look for roots: %w", err)
 	}
-	r := &Repository{config: cfg, defaultEnvironment: defaultEnvironment, index: index, configured: map[string]bool{}, byDir: map[string][]config.Root{}}
+	r := &Repository{config: cfg, defaultEnvironment: defaultEnvironment, index: index, configured: map[string]bool{}, byDir: map[string][]config.Root{}, byName: map[string][]config.Root{}}
 	r.found = rootFolders(folders, index.Resolve)
 	if r.Roots, err = cfg.Expand(r.found, defaultEnvironment); err != nil {
 		return nil, err
@@ -67,6 +68,7 @@ func Scan(top string, cfg *config.File, defaultEnvironment string) (*Repository,
 	r.rootDirs = slices.Clone(r.Unlisted)
 	for _, root := range r.Roots {
 		r.byDir[root.Dir] = append(r.byDir[root.Dir], root)
+		r.byName[root.Name] = append(r.byName[root.Name], root)
 		r.rootDirs = append(r.rootDirs, root.Dir)
 	}
 	r.rootDirs = slices.Compact(slices.Sorted(slices.Values(r.rootDirs)))

@@ -86,6 +86,8 @@ func describeBackend(kind string, config settings, env environ, dir string) Back
 		b.InCheckout = !filepath.IsAbs(place["path"])
 	case "pg":
 		place = postgresPlace(place, env)
+	case "kubernetes":
+		place = clusterPlace(place, config, env, dir)
 	case "s3":
 		b.Locks = config["use_lockfile"] == "true" || config["dynamodb_table"] != ""
 	case "http":

@@ -55,3 +55,34 @@ func TestNoValueCanPassForAnotherSetting(t *testing.T) {
 		t.Errorf("both are %s", one)
 	}
 }
+
+func TestSecretsAmongBackendSettings(t *testing.T) {
+	_, secrets := settings{
+		"customer_provided_key": "cpk", "key": "state", "kms_key_id": "name", "address": "https://pat@example.com/s",
+		"exec.0.env.AWS_SECRET_ACCESS_KEY": "upper", "exec.0.env.ANYTHING": "unnamed", "exec.0.env.AWS_PROFILE": "prod",
+		"exec.0.args.0": "get-token", "exec.0.args.1": "--cluster", "exec.0.args.2": "main",
+		"exec.0.args.3": "--client-secret", "exec.0.args.4": "apart", "exec.0.args.5": "--token=joined",
+	}.credentials()
+	equal(t, secrets, []string{"pat", "cpk", "apart", "joined", "unnamed", "upper"})
+}
+
+func TestTheEnvironmentLocatesState(t *testing.T) {
+	home := folder(t, map[string]string{"config": `current-context: plan
+contexts: [{name: plan, context: {cluster: a}}, {name: apply, context: {cluster: a}}, {name: other, context: {cluster: b}}]
+clusters: [{name: a, cluster: {server: "https://a"}}, {name: b, cluster: {server: "https://b"}}]`})
+	for _, c := range []struct {
+		kind string
+		env  environ
+		want string
+	}{
+		{"oci", environ{"OCI_key": "k", "workspace_key_prefix": "w", "OCI_region": "r"}, "oci key=k region=r workspace_key_prefix=w"},
+		{"oss", environ{"ALIBABA_CLOUD_OSS_ENDPOINT": "e"}, "oss endpoint=e"},
+		{"gcs", environ{"GOOGLE_BACKEND_UNIVERSE_DOMAIN": "u"}, "gcs universe_domain=u"},
+		{"kubernetes", environ{"HOME": home, "KUBE_CONFIG_PATH": "~/config"}, "kubernetes host=https://a namespace=default"},
+		{"kubernetes", environ{"KUBE_CONFIG_PATHS": "config", "KUBE_CTX": "apply"}, "kubernetes host=https://a namespace=default"},
+		{"kubernetes", environ{"KUBE_CONFIG_PATH": "config", "KUBE_CTX": "other"}, "kubernetes host=https://b namespace=default"},
+		{"kubernetes", environ{"KUBE_IN_CLUSTER_CONFIG": "true", "KUBERNETES_SERVICE_HOST": "h", "KUBERNETES_SERVICE_PORT": "443"}, "kubernetes host=https://h:443 namespace=default"},
+	} {
+		equal(t, describeBackend(c.kind, nil, c.env, home).Identity, c.want)
+	}
+}

@@ -25,7 +25,10 @@ var locators = map[string][]locator{
 		at("bucket"), at("key"), at("workspace_key_prefix"),
 		{setting: "endpoints.s3", older: "endpoint", env: []string{"AWS_ENDPOINT_URL_S3", "AWS_S3_ENDPOINT", "AWS_ENDPOINT_URL"}},
 	},
-	"gcs": {at("bucket"), at("prefix"), at("storage_custom_endpoint", "GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT", "GOOGLE_STORAGE_CUSTOM_ENDPOINT")},
+	"gcs": {
+		at("bucket"), at("prefix"), at("universe_domain", "GOOGLE_BACKEND_UNIVERSE_DOMAIN"),
+		at("storage_custom_endpoint", "GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT", "GOOGLE_STORAGE_CUSTOM_ENDPOINT"),
+	},
 	"azurerm": {
 		at("storage_account_name"), at("container_name"), at("key"), at("metadata_host", "ARM_METADATA_HOSTNAME", "ARM_METADATA_HOST"),
 		{setting: "environment", env: []string{"ARM_ENVIRONMENT"}, fallback: "public"},
@@ -40,7 +43,10 @@ var locators = map[string][]locator{
 		at("host", "KUBE_HOST"), at("config_context_cluster", "KUBE_CTX_CLUSTER"), at("config_context", "KUBE_CTX"), at("secret_suffix"),
 		{setting: "namespace", env: []string{"KUBE_NAMESPACE"}, fallback: "default"},
 	},
-	"oss": {at("bucket"), at("prefix"), at("key"), at("endpoint", "ALICLOUD_OSS_ENDPOINT", "OSS_ENDPOINT")},
+	"oss": {at("bucket"), at("prefix"), at("key"), at("endpoint", "ALICLOUD_OSS_ENDPOINT", "ALIBABA_CLOUD_OSS_ENDPOINT", "OSS_ENDPOINT")},
 	"cos": {at("bucket"), at("prefix"), at("key"), at("region", "TENCENTCLOUD_REGION"), at("endpoint", "TENCENTCLOUD_ENDPOINT")},
-	"oci": {at("namespace"), at("bucket"), at("key"), at("workspace_key_prefix"), at("region", "OCI_REGION")},
+	"oci": {
+		at("namespace"), at("bucket"), at("key", "OCI_key", "key"), at("region", "OCI_region", "region", "OCI_REGION"),
+		at("workspace_key_prefix", "OCI_workspace_key_prefix", "workspace_key_prefix"),
+	},
 }

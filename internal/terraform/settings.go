@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -32,8 +33,12 @@ func (s settings) flatten(path string, value cty.Value) {
 }
 
 var (
-	secretName = regexp.MustCompile(`(^|[._])(password|passphrase|secret|secret_key|secret_id|access_key|token|credentials|api_key|auth_key|` +
-		`client_key|client_certificate|private_key|private_key_pem|encryption_key|sse_customer_key|http_auth)$|^headers(\.|$)`)
+	secretName = regexp.MustCompile(`(?i)(^|[._-])(password|passwd|passphrase|secret|secret.id|token|credentials|client.certificate|http.auth|` +
+		`(secret|access|account|api|auth|client|private|encryption|customer|customer.provided).?key(.pem|.data)?)$|^headers(\.|$)`)
+	// The environment of a credential helper, whose names are the user's own.
+	helperEnv    = regexp.MustCompile(`(^|\.)exec(\.\d+)?\.env(\.|$)`)
+	helperArg    = regexp.MustCompile(`^(exec(?:\.\d+)?\.args\.)(\d+)$`)
+	plainEnv     = regexp.MustCompile(`_(PROFILE|REGION)$`)
 	identityName = regexp.MustCompile(`(^|[._])(role_arn|profile|username|client_id|impersonate_service_account)$|^assume_role(_with_web_identity)?$`)
 	// A keyword=value connection string, whose values may be quoted.
 	keywordPair = regexp.MustCompile(`(\w+)\s*=\s*('(?:[^'\\]|\\.)*'|\S*)`)
@@ -41,18 +46,37 @@ var (
 
 // isCredential reports whether a backend's or provider's setting says who acts.
 func isCredential(path string) bool {
-	return secretName.MatchString(path) || identityName.MatchString(path)
+	return isSecret(path) || identityName.MatchString(path)
+}
+
+func isSecret(path string) bool {
+	return secretName.MatchString(path) || helperEnv.MatchString(path) && !plainEnv.MatchString(path)
+}
+
+// secretArgument returns the value that an argument of a credential helper
+// gives to an option such as --client-secret.
+func (s settings) secretArgument(name string) []string {
+	match := helperArg.FindStringSubmatch(name)
+	option, value, joined := strings.Cut(s[name], "=")
+	if match == nil || !strings.HasPrefix(option, "-") || !secretName.MatchString(option) {
+		return nil
+	}
+	if joined {
+		return []string{value}
+	}
+	position, _ := strconv.Atoi(match[2]) // the pattern takes only digits
+	return []string{s[match[1]+strconv.Itoa(position+1)]}
 }
 
 // credentials returns the names of the settings that say who acts, and the
 // secrets among their values. A role's or a user's name is no secret.
 func (s settings) credentials() (names, secrets []string) {
 	for _, name := range slices.Sorted(maps.Keys(s)) {
-		embedded := embeddedSecrets(name, s[name])
+		embedded := append(embeddedSecrets(name, s[name]), s.secretArgument(name)...)
 		if isCredential(name) || len(embedded) > 0 {
 			names = append(names, name)
 		}
-		if secretName.MatchString(name) {
+		if isSecret(name) {
 			secrets = append(secrets, s[name])
 		}
 		secrets = append(secrets, embedded...)
@@ -78,6 +102,8 @@ func embeddedSecrets(name, value string) []string {
 	if password, ok := u.User.Password(); ok {
 		_, escaped, _ := strings.Cut(u.User.String(), ":")
 		secrets = append(secrets, slices.Compact([]string{password, escaped})...)
+	} else if u.User != nil && strings.HasPrefix(u.Scheme, "http") {
+		secrets = append(secrets, u.User.Username()) // a user without a password is a token
 	}
 	for key, values := range u.Query() {
 		if secretParameter.MatchString(key) {
