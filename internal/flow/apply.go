@@ -17,16 +17,16 @@ import (
 	"github.com/tfseal/tfseal/pkg/record"
 )
 
-// Witness gives the evidence that lies outside the bundle and the checkout, and
+// EvidenceSource gives the evidence that lies outside the bundle and the checkout, and
 // keeps the record of applies. There is one for GitHub and one for local files.
-type Witness interface {
+type EvidenceSource interface {
 	// Use says whether the seal was started or applied before.
 	Use(ctx context.Context) gate.Use
-	// Testify fills in e's Authority, Upstream, Earlier and what the approval
+	// Approval fills in e's Authority, Upstream, Earlier and what the approval
 	// mode expects in Here. It returns the raw evidence of approval.
-	Testify(ctx context.Context, e *gate.Evidence) []jsontext.Value
-	// Standing reads the live head afresh.
-	Standing(ctx context.Context, m *record.Manifest) gate.Standing
+	Approval(ctx context.Context, e *gate.Evidence) []jsontext.Value
+	// LiveHead reads the live head afresh.
+	LiveHead(ctx context.Context, m *record.Manifest) gate.Standing
 	// Start records, durably, that the seal is about to be applied, reads the
 	// record back, and returns the checks that decide whether this apply came first.
 	Start(ctx context.Context, m *record.Manifest, backend terraform.Backend) record.Checks
@@ -42,8 +42,8 @@ type Attempt struct {
 	// Dir is the root's folder on disk.
 	Dir string
 	// Ignore names tfseal's own output on disk.
-	Ignore  []string
-	Witness Witness
+	Ignore   []string
+	Evidence EvidenceSource
 	// VerifyOnly stops after the checks that need no Terraform.
 	VerifyOnly bool
 	// Rescue keeps a state file that the backend did not take, and says where.
@@ -55,6 +55,8 @@ type Outcome struct {
 	Receipt *record.Receipt
 	// Executed is false only if it is certain that nothing was changed.
 	Executed bool
+	// Diagnostics are the tool's errors and warnings. The receipt's checks quote none of them.
+	Diagnostics []record.Diagnostic
 }
 
 // applying is an Attempt in progress.
@@ -104,6 +106,7 @@ func (s *System) Apply(ctx context.Context, in *options.Values, attempt Attempt)
 		s.Warn("The work tree could not be put back as it was: " + err.Error())
 	}
 	a.Receipt.ExitCode, a.Receipt.FinishedAt = a.Receipt.Reason.ExitCode(), s.stamp()
+	a.Diagnostics = a.diagnostics
 	return a.Outcome
 }
 
@@ -112,7 +115,7 @@ func (a *applying) admit(ctx context.Context) record.Checks {
 	e := gate.Evidence{
 		Seal:                    a.Seal,
 		Set:                     a.Set,
-		Use:                     a.Witness.Use(ctx),
+		Use:                     a.Evidence.Use(ctx),
 		Bundle:                  gate.Bundle{Manifest: gate.Fact{Err: a.BundleErr}},
 		MaxAge:                  a.in.MaxAge,
 		AllowDifferentDirectory: a.in.AllowDifferentDirectory,
@@ -129,8 +132,8 @@ func (a *applying) admit(ctx context.Context) record.Checks {
 
 	e.Bundle = a.unpack()
 	e.Here = a.lookAround(ctx)
-	a.Receipt.Evidence = a.Witness.Testify(ctx, &e)
-	e.Standing = a.Witness.Standing(ctx, m)
+	a.Receipt.Evidence = a.Evidence.Approval(ctx, &e)
+	e.Standing = a.Evidence.LiveHead(ctx, m)
 	e.Now = a.sys.Now()
 
 	a.Receipt.Mode, a.file = e.Authority.Mode, e.Authority.File
@@ -187,7 +190,7 @@ func (a *applying) lookAround(ctx context.Context) gate.Here {
 // recheck reads the live head once more, since init can take minutes.
 func (a *applying) recheck(ctx context.Context) record.Checks {
 	a.stateBefore = a.state(ctx)
-	checks := gate.Current(a.manifest, a.Witness.Standing(ctx, a.manifest))
+	checks := gate.Current(a.manifest, a.Evidence.LiveHead(ctx, a.manifest))
 	for i := range checks {
 		checks[i].Name += ", just before apply"
 	}
@@ -198,7 +201,7 @@ func (a *applying) start(ctx context.Context) record.Checks {
 	if ctx.Err() != nil {
 		return a.broke("start", errors.New("the job was cancelled"))
 	}
-	checks := a.Witness.Start(ctx, a.manifest, a.backend)
+	checks := a.Evidence.Start(ctx, a.manifest, a.backend)
 	if len(checks) == 0 {
 		return a.broke("start", errors.New("it was not recorded"))
 	}
@@ -211,7 +214,7 @@ func (a *applying) broke(step string, err error) record.Checks {
 		Name:     step,
 		Reason:   record.ReasonFailed,
 		Expected: "success",
-		Actual:   a.explain(err).Error(),
+		Actual:   a.explain(err).Brief,
 		Decision: record.DecisionHold,
 		Next:     "Nothing was changed. Mend the cause and run the apply again.",
 	}}

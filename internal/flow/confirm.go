@@ -41,7 +41,7 @@ func (a *applying) confirm(ctx context.Context) record.Checks {
 	case errors.Is(err, terraform.ErrNoWorkspace):
 		return a.noWorkspace(workspace)
 	case failed && failure.WantsMigration():
-		a.annotate(failure.Diagnostics)
+		a.report(failure.Diagnostics)
 		setup.Backend.Value = "another, to which init would have to move the state"
 		return only(record.ReasonBackend, setup)
 	case err != nil:
@@ -62,7 +62,10 @@ func (a *applying) confirm(ctx context.Context) record.Checks {
 }
 
 func (a *applying) fact(value string, err error) gate.Fact {
-	return gate.Fact{Value: value, Err: a.explain(err)}
+	if err != nil {
+		return gate.Fact{Err: errors.New(a.explain(err).Brief)}
+	}
+	return gate.Fact{Value: value}
 }
 
 // noWorkspace tells a wrong workspace from a wrong backend, in which the

@@ -50,9 +50,9 @@ func (a *applying) execute(ctx context.Context) record.Checks {
 		return a.declined(result, err)
 	}
 	if err != nil {
-		return a.partial(ctx, result, a.explain(err))
+		return a.partial(ctx, result, a.explain(err).Brief)
 	}
-	a.annotate(result.Diagnostics)
+	a.report(result.Diagnostics)
 	a.Receipt.Conclusions.Completed = record.Yes
 	checks := record.Checks{{Name: "apply", Reason: record.ReasonFailed, Passed: true, Expected: "exit code 0", Actual: "exit code 0"}}
 	checks = append(checks, a.stillIntended(ctx)...)
@@ -88,7 +88,7 @@ func (a *applying) declined(result terraform.Result, err error) record.Checks {
 }
 
 // partial is an apply that stopped after it may have changed something.
-func (a *applying) partial(ctx context.Context, result terraform.Result, cause error) record.Checks {
+func (a *applying) partial(ctx context.Context, result terraform.Result, cause string) record.Checks {
 	x := a.Receipt.Execution
 	c := record.Check{
 		Name:     "apply",
@@ -128,7 +128,7 @@ func (a *applying) stillIntended(ctx context.Context) record.Checks {
 	if ctx.Err() != nil {
 		return nil
 	}
-	c := gate.Current(a.manifest, a.Witness.Standing(ctx, a.manifest))[0]
+	c := gate.Current(a.manifest, a.Evidence.LiveHead(ctx, a.manifest))[0]
 	c.Name += ", after apply"
 	switch {
 	case c.Passed:
@@ -165,7 +165,7 @@ func (a *applying) converged(ctx context.Context) record.Checks {
 	c := record.Check{Name: "convergence", Reason: record.ReasonNotConverged, Expected: "no changes", Actual: "no changes", Passed: true}
 	switch {
 	case err != nil:
-		c.Actual = "unknown: " + a.explain(err).Error()
+		c.Actual = "unknown: " + a.explain(err).Brief
 	case result.Changes:
 		a.Receipt.Conclusions.Converged = record.No
 		a.Receipt.Execution.Diverging = a.operations(result.Planned)

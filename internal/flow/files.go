@@ -168,7 +168,7 @@ func (s *System) digestSource(c *Checkout, scope source.Scope, ignore []string) 
 	var own []string
 	for name := range maps.Keys(tree.Files) {
 		switch schema := sniffSchema(c.Path(name)); {
-		case schema == record.ManifestSchema && path.Base(name) == bundle.ManifestFile:
+		case schema == family(record.ManifestSchema) && path.Base(name) == bundle.ManifestFile:
 			for _, file := range bundle.Files {
 				own = append(own, path.Join(path.Dir(name), file))
 			}
@@ -182,7 +182,7 @@ func (s *System) digestSource(c *Checkout, scope source.Scope, ignore []string) 
 // UseSchema names the format in which a local bundle records that it was used.
 const UseSchema = "tfseal-use/v1"
 
-// sniffSchema returns the format of one of tfseal's own JSON files.
+// sniffSchema returns the format family of one of tfseal's own JSON files.
 func sniffSchema(file string) string {
 	if !strings.HasSuffix(file, ".json") || source.IsConfiguration(file) || strings.HasSuffix(file, ".tfvars.json") {
 		return ""
@@ -194,12 +194,15 @@ func sniffSchema(file string) string {
 	defer f.Close()
 	head, _ := io.ReadAll(io.LimitReader(f, 512)) // what cannot be read stays in the source
 	for _, schema := range []string{record.ManifestSchema, record.ApprovalSchema, record.ReceiptSchema, UseSchema} {
-		if bytes.Contains(head, []byte(`": "`+schema+`"`)) {
-			return schema
+		if bytes.Contains(head, []byte(`": "`+family(schema))) {
+			return family(schema)
 		}
 	}
 	return ""
 }
+
+// family is a format's name without its version number.
+func family(schema string) string { return strings.TrimRight(schema, "0123456789") }
 
 // ownOutput names tfseal's own files in the work tree, given their paths on disk.
 func (c *Checkout) ownOutput(paths []string) []string {

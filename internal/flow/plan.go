@@ -22,8 +22,13 @@ import (
 type Draft struct {
 	Review *review.Review
 	// Changes is true if applying would do anything, be it only to the state.
-	Changes  bool
-	Warnings []string
+	Changes bool
+	// ChangedOutputs names the root outputs that applying creates, changes,
+	// removes or leaves unknown until then.
+	ChangedOutputs []string
+	// Warnings are tfseal's own, and Diagnostics the tool's.
+	Warnings    []string
+	Diagnostics []record.Diagnostic
 	// Manifest lacks what only the caller knows: the origin, the terms, the
 	// head and base, and the snapshot.
 	Manifest *record.Manifest
@@ -37,7 +42,7 @@ type Draft struct {
 }
 
 // Plan plans one root and reviews the plan. ignore names tfseal's own output
-// on disk. Errors are safe to show in a comment.
+// on disk. A failure to plan is an *Error.
 func (s *System) Plan(ctx context.Context, in *options.Values, c *Checkout, w Work, ignore ...string) (*Draft, error) {
 	temp, remove, err := s.PrivateDir()
 	if err != nil {
@@ -146,11 +151,14 @@ func (d *Draft) plan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.annotate(result.Diagnostics)
+	d.Diagnostics = s.report(result.Diagnostics)
 	if r.Errored {
-		return errors.New("the plan is marked as errored, so it is incomplete; mend the errors in the log and plan again")
+		return errors.New("the plan is marked as errored, so it is incomplete; fix the errors in the log and plan again")
 	}
 	d.Review, d.Changes = r, r.Changes || result.Changes
+	for _, output := range r.Outputs {
+		d.ChangedOutputs = append(d.ChangedOutputs, strings.TrimPrefix(output.Address, "output."))
+	}
 	if d.Changes && !r.Changes {
 		d.Warnings = append(d.Warnings, "This plan changes no resource, but applying it updates the state.")
 	}

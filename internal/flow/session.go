@@ -2,20 +2,16 @@ package flow
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tfseal/tfseal/internal/bundle"
-	"github.com/tfseal/tfseal/internal/exit"
-	"github.com/tfseal/tfseal/internal/github/actions"
 	"github.com/tfseal/tfseal/internal/options"
 	"github.com/tfseal/tfseal/internal/terraform"
+	"github.com/tfseal/tfseal/pkg/record"
 	"github.com/tfseal/tfseal/pkg/review"
 )
 
@@ -27,17 +23,19 @@ type session struct {
 	root string // the folder, relative to the repository
 	temp string
 	tool Tool
-	// given holds the secrets among the inputs, and planned those in the plan.
-	given, planned *review.Secrets
+	// secrets grows as the inputs, the backend, the plan and the state reveal them.
+	secrets *review.Secrets
+	// diagnostics are those reported so far.
+	diagnostics []record.Diagnostic
 }
 
 func (s *System) newSession(in *options.Values, root, temp string) *session {
-	given := new(review.Secrets)
+	secrets := new(review.Secrets)
 	for _, pair := range in.TerraformEnv {
 		_, value, _ := strings.Cut(pair, "=")
-		given.Add(value)
+		secrets.Add(value)
 	}
-	return &session{sys: s, in: in, root: root, temp: temp, given: given}
+	return &session{sys: s, in: in, root: root, temp: temp, secrets: secrets}
 }
 
 // getenv returns a variable as the tool sees it.
@@ -60,12 +58,12 @@ func (s *session) open(executable, dir, workspace string, varFiles []string, set
 		Parallelism: s.in.Parallelism,
 	})
 	if err == nil {
-		s.given.Add(s.tool.VariableSecrets()...)
+		s.secrets.Add(s.tool.VariableSecrets()...)
 	}
 	return err
 }
 
-func (s *session) redact(text string) string { return s.given.Redact(s.planned.Redact(text)) }
+func (s *session) redact(text string) string { return s.secrets.Redact(text) }
 
 // redactor passes on whole lines, which is how the tool's output arrives.
 type redactor struct {
@@ -94,7 +92,7 @@ func (s *session) init(ctx context.Context, o terraform.InitOptions) (terraform.
 		return terraform.Backend{}, err
 	}
 	backend, err := s.tool.Backend()
-	s.given.Add(backend.Secrets...)
+	s.secrets.Add(backend.Secrets...)
 	return backend, err
 }
 
@@ -111,76 +109,6 @@ func (s *session) review(ctx context.Context, plan, name string, policy review.P
 	}
 	defer f.Close()
 	r, secrets, err := review.Plan(f, policy)
-	s.planned = secrets
+	s.secrets.Merge(secrets)
 	return r, err
-}
-
-// annotate shows the tool's errors and warnings on their file and line.
-func (s *session) annotate(diagnostics []terraform.Diagnostic) {
-	for _, d := range diagnostics {
-		a := actions.Annotation{Title: s.redact(d.Summary), Message: s.redact(strings.TrimSpace(d.Address + "\n" + d.Detail)), Line: d.Line}
-		if a.Message == "" {
-			a.Message = a.Title
-		}
-		if d.File != "" {
-			a.File = path.Join(s.root, filepath.ToSlash(d.File))
-		}
-		if d.Severity == terraform.SeverityError {
-			s.sys.Console.Error(a)
-		} else {
-			s.sys.Console.Warning(a)
-		}
-	}
-}
-
-// redacted is an error whose text is safe to show, over one that may not be.
-type redacted struct {
-	text  string
-	cause error
-}
-
-func (e *redacted) Error() string { return e.text }
-func (e *redacted) Unwrap() error { return e.cause }
-
-// explain annotates what the tool said of a failure, and returns an error fit
-// for a comment. Providers write the diagnostics and may quote a secret that
-// only GitHub's log masks know, so the error tells where they are and not what
-// they say.
-func (s *session) explain(err error) error {
-	if err == nil {
-		return nil
-	}
-	failure, ok := errors.AsType[*terraform.Error](err)
-	if errors.Is(err, terraform.ErrVariable) {
-		err = &exit.Error{Code: exit.Usage, Err: err}
-	}
-	if !ok {
-		return &redacted{s.redact(err.Error()), missing(err)}
-	}
-	s.annotate(failure.Diagnostics)
-	if len(failure.Diagnostics) == 0 {
-		s.sys.Console.Print(s.redact(err.Error()))
-	}
-	text := fmt.Sprintf("%s failed with exit code %d", failure.Command, failure.ExitCode)
-	switch {
-	case errors.Is(err, terraform.ErrUnsupported):
-		return &redacted{s.redact(err.Error()), err}
-	case failure.Interrupted:
-		text = failure.Command + " was interrupted"
-	case failure.ExitCode < 0:
-		text = failure.Command + " was killed, perhaps for lack of memory"
-	case failure.ExitCode == 0:
-		text = failure.Command + " failed"
-	case failure.CannotLock() && failure.Command == "plan":
-		text += ": the state could not be locked (an identity that may only read can plan with lock: false)"
-	case failure.Lock != nil:
-		text += ": " + s.redact(failure.Lock.String())
-	}
-	for _, d := range failure.Diagnostics {
-		if d.Severity == terraform.SeverityError && d.File != "" {
-			text += fmt.Sprintf(" at %s:%d", path.Join(s.root, filepath.ToSlash(d.File)), d.Line)
-			break
-		}
-	}
-	return &redacted{text + "; the log has the tool's own words", err}
 }

@@ -135,7 +135,7 @@ func (a *applying) due(ctx context.Context) ([]string, error) {
 // one takes one plan through the gate, and files its receipt.
 func (a *applying) one(ctx context.Context, seal string) filed {
 	w := &witness{applying: a, seal: seal, nonce: journal.Nonce()}
-	attempt := flow.Attempt{Seal: seal, Set: a.stage.Set, Witness: w, VerifyOnly: a.in.Command == "verify", Dir: a.path(a.in.WorkingDirectory)}
+	attempt := flow.Attempt{Seal: seal, Set: a.stage.Set, Evidence: w, VerifyOnly: a.in.Command == "verify", Dir: a.path(a.in.WorkingDirectory)}
 	var from stored
 	if from, attempt.Bundle, attempt.BundleErr = a.fetchBundle(ctx, seal); attempt.Bundle != nil {
 		b := attempt.Bundle

@@ -26,7 +26,7 @@ type live struct {
 
 // Standing reads the live head. A plan's first look may be the last one of the
 // plan before it, because the flow looks again just before it applies.
-func (w *witness) Standing(ctx context.Context, m *record.Manifest) gate.Standing {
+func (w *witness) LiveHead(ctx context.Context, m *record.Manifest) gate.Standing {
 	if w.asked || w.live == nil || w.live.head.Err != nil || w.live.base.Err != nil {
 		w.live = w.lookWithBase(ctx, m)
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/tfseal/tfseal/pkg/record"
 )
 
-// witness is the flow.Witness of one plan on GitHub.
+// witness is the flow.EvidenceSource of one plan on GitHub.
 type witness struct {
 	*applying
 	seal, nonce string
@@ -35,7 +35,7 @@ type testimony struct {
 
 func (w *witness) Use(ctx context.Context) gate.Use { return w.journal.Use(ctx, w.seal) }
 
-func (w *witness) Testify(ctx context.Context, e *gate.Evidence) []jsontext.Value {
+func (w *witness) Approval(ctx context.Context, e *gate.Evidence) []jsontext.Value {
 	m := e.Manifest
 	if w.testimony == nil || w.testimony.authority.Err != nil {
 		w.testimony = w.testify(ctx, m)

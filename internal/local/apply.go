@@ -30,12 +30,12 @@ func (s *Session) attempt(ctx context.Context, p Paths, verifyOnly bool) error {
 	if err := checkReceiptPath(p.Receipt); err != nil {
 		return err
 	}
-	w := &witness{approval: p.Approval}
-	a := flow.Attempt{Dir: dir, Ignore: []string{p.Bundle}, Witness: w, VerifyOnly: verifyOnly}
+	v := &evidence{approval: p.Approval}
+	a := flow.Attempt{Dir: dir, Ignore: []string{p.Bundle}, Evidence: v, VerifyOnly: verifyOnly}
 	if a.Bundle, a.BundleErr = bundle.Open(p.Bundle); a.BundleErr == nil {
 		a.Seal = a.Bundle.Seal
-		w.uses = &uses{dir: filepath.Join(p.Bundle, usesDir), seal: a.Seal, by: s.user(), now: s.Sys.Now}
-	} else if file, err := w.read(); err == nil && record.IsDigest(file.Seal) {
+		v.uses = &uses{dir: filepath.Join(p.Bundle, usesDir), seal: a.Seal, by: s.user(), now: s.Sys.Now}
+	} else if file, err := v.read(); err == nil && record.IsDigest(file.Seal) {
 		a.Seal = file.Seal
 	}
 	if a.Seal != "" {
@@ -44,8 +44,8 @@ func (s *Session) attempt(ctx context.Context, p Paths, verifyOnly bool) error {
 	a.Rescue = func(_ context.Context, file string) (string, error) { return s.rescue(file, p.Bundle, a.Seal) }
 
 	outcome := s.Sys.Apply(ctx, s.In, a)
-	if w.uses != nil {
-		if err := w.uses.finish(outcome); err != nil {
+	if v.uses != nil {
+		if err := v.uses.finish(outcome); err != nil {
 			s.Sys.Warn("The end of this apply could not be recorded, so the plan will count as started: " + err.Error())
 		}
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // ManifestSchema names the format of a Manifest.
-const ManifestSchema = "tfseal-manifest/v1"
+const ManifestSchema = "tfseal-manifest/v2"
 
 // Manifest says what was planned, from which source and in which context. It
 // holds no secret, and no digest of a bare secret.

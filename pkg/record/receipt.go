@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"strings"
 	"time"
 
@@ -9,11 +10,13 @@ import (
 )
 
 // ReceiptSchema is the predicate type of a receipt's in-toto Statement.
-const ReceiptSchema = "https://tfseal.dev/receipt/v1"
+const ReceiptSchema = "https://tfseal.dev/receipt/v2"
 
 // Receipt is the record of one apply or refusal. It holds no secret. Unsigned,
 // it proves consistency and not authorship.
 type Receipt struct {
+	// Schema is the format that the receipt was read in. Empty means ReceiptSchema.
+	Schema string `json:"-"`
 	// Digest is the SHA-256 of the file with these digits set to zero.
 	Digest        string `json:"receipt_digest_sha256"`
 	TfsealVersion string `json:"tfseal_version"`
@@ -149,7 +152,7 @@ func (r *Receipt) Encode() ([]byte, error) {
 	data, err := encode(statement{
 		Type:          "https://in-toto.io/Statement/v1",
 		Subject:       []subject{r.subject()},
-		PredicateType: ReceiptSchema,
+		PredicateType: cmp.Or(r.Schema, ReceiptSchema),
 		Predicate:     *r,
 	})
 	if err != nil {
@@ -166,6 +169,7 @@ func ParseReceipt(data []byte) (*Receipt, error) {
 		return nil, err
 	}
 	r := &s.Predicate
+	r.Schema = s.PredicateType
 	if got := Digest(bytes.Replace(data, digestMember(r.Digest), digestMember(blankDigest), 1)); got != r.Digest {
 		return nil, unreadable("receipt", "it was altered: it records the digest %.64q but has %s", r.Digest, got)
 	}

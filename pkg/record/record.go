@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -159,15 +161,26 @@ func (f format) identify(data []byte) error {
 	if err := json.Unmarshal(data, &says); err != nil {
 		return unreadable(f.kind, "it is not a whole JSON object: %.300v", err)
 	}
-	family := f.schema[:strings.LastIndex(f.schema, "/")+1]
-	switch got := cmp.Or(says.Schema, says.PredicateType); {
-	case got == f.schema:
+	got := cmp.Or(says.Schema, says.PredicateType)
+	family := strings.TrimRight(f.schema, "0123456789")
+	switch {
+	case slices.Contains(f.versions(), got):
 		return nil
 	case strings.HasPrefix(got, family):
-		return unreadable(f.kind, "it has format %.80q and this tfseal knows only %q; use a newer tfseal", got, f.schema)
+		return unreadable(f.kind, "it has format %.80q and this tfseal knows versions up to %q; use a newer tfseal", got, f.schema)
 	default:
 		return unreadable(f.kind, "it has format %.80q, not %q", got, f.schema)
 	}
+}
+
+// versions lists the format's names, from v1 to the one that is written now.
+func (f format) versions() []string {
+	family := strings.TrimRight(f.schema, "0123456789")
+	var names []string
+	for n := 1; !slices.Contains(names, f.schema); n++ {
+		names = append(names, family+strconv.Itoa(n))
+	}
+	return names
 }
 
 func unreadable(kind, format string, args ...any) error {

@@ -22,10 +22,10 @@ func TestFrozenSamplesReadAndWriteBackByteForByte(t *testing.T) {
 
 func TestNewerVersionIsRefusedByName(t *testing.T) {
 	for _, k := range kinds {
-		newer := strings.Replace(k.schema, "/v1", "/v2", 1)
-		want := fmt.Sprintf("it has format %q and this tfseal knows only %q; use a newer tfseal", newer, k.schema)
+		newer := k.schema + "0"
+		want := fmt.Sprintf("it has format %q and this tfseal knows versions up to %q; use a newer tfseal", newer, k.schema)
 		for _, data := range samples(t, k.pattern) {
-			k.refuses(t, edit(t, data, k.schema, newer), want)
+			k.refuses(t, edit(t, data, k.versions()[0], newer), want)
 		}
 		k.refuses(t, fmt.Appendf(nil, `{"origin": 1, "seals": 1, "seal": 1, "predicate": 1, "schema": %q}`, newer), want)
 	}
@@ -36,7 +36,7 @@ func TestOneRecordIsNeverTakenForAnother(t *testing.T) {
 		for _, other := range kinds {
 			for _, data := range samples(t, other.pattern) {
 				if k.kind != other.kind {
-					k.refuses(t, data, fmt.Sprintf("it has format %q, not %q", other.schema, k.schema))
+					k.refuses(t, data, fmt.Sprintf("it has format %q, not %q", other.versions()[0], k.schema))
 				}
 			}
 		}

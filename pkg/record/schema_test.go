@@ -32,7 +32,7 @@ func TestSchemasAcceptRealRecordsAndNoOthers(t *testing.T) {
 				if err := valid(data); (err == nil) != (kind == name) {
 					t.Errorf("%s against the %s schema gave %v", file, name, err)
 				}
-				if valid(edit(t, data, `/v1"`, `/v2"`)) == nil {
+				if valid(edit(t, data, `/v1"`, `/v9"`)) == nil {
 					t.Errorf("the %s schema accepts a newer %s", name, file)
 				}
 			}
@@ -63,6 +63,9 @@ func sameMembers(t *testing.T, s *jsonschema.Schema, typ reflect.Type) {
 		var all, required []string
 		for field := range typ.Fields() {
 			name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if name == "-" {
+				continue
+			}
 			if name != "" {
 				all = append(all, name)
 			}

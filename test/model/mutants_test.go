@@ -29,8 +29,8 @@ var patches = []patch{
 	{"pkg/gate/approval.go", "case slices.ContainsFunc(requesters, who.Is):", `case !off("requester") && slices.ContainsFunc(requesters, who.Is):`},
 	{"pkg/gate/approval.go", "len(snapshot.Entries) > 0:", `!off("snapshot") && len(snapshot.Entries) > 0 || off("plain click"):`},
 	{"pkg/gate/approval.go", "e.Set.NeedsCode && !e.Manifest.NeedsCode():", `!off("snapshot") && e.Set.NeedsCode && !e.Manifest.NeedsCode():`},
-	{"internal/flow/apply.go", "checks := gate.Current(a.manifest, a.Witness.Standing(ctx, a.manifest))",
-		`checks := gate.Current(a.manifest, a.Witness.Standing(ctx, a.manifest))
+	{"internal/flow/apply.go", "checks := gate.Current(a.manifest, a.Evidence.LiveHead(ctx, a.manifest))",
+		`checks := gate.Current(a.manifest, a.Evidence.LiveHead(ctx, a.manifest))
 		if off("last look") {
 			return nil
 		}`},

@@ -16,8 +16,8 @@ import (
 	"github.com/tfseal/tfseal/pkg/record"
 )
 
-// witness is a flow.Witness over an approval file and a bundle's folder.
-type witness struct {
+// evidence is a flow.EvidenceSource over an approval file and a bundle's folder.
+type evidence struct {
 	approval string
 	// uses is nil where there is no bundle to have been used.
 	uses *uses
@@ -25,34 +25,34 @@ type witness struct {
 	admitted *record.Approval
 }
 
-func (w *witness) Use(context.Context) gate.Use {
-	if w.uses == nil {
+func (v *evidence) Use(context.Context) gate.Use {
+	if v.uses == nil {
 		return gate.Use{State: gate.Unused}
 	}
-	_, use := w.uses.state()
+	_, use := v.uses.state()
 	return use
 }
 
-func (w *witness) Testify(_ context.Context, e *gate.Evidence) []jsontext.Value {
+func (v *evidence) Approval(_ context.Context, e *gate.Evidence) []jsontext.Value {
 	e.Authority = gate.Authority{Mode: record.ByFile}
-	file, err := w.read()
+	file, err := v.read()
 	if !errors.Is(err, fs.ErrNotExist) {
 		e.Authority.File, e.Authority.Err = file, err
 	}
-	w.admitted = file
+	v.admitted = file
 	return nil
 }
 
-// Standing takes the revision that the approval file names for the live head.
+// LiveHead takes the revision that the approval file names for the live head.
 // A file that was withdrawn or rewritten since the gate read it names none.
-func (w *witness) Standing(context.Context, *record.Manifest) gate.Standing {
-	now, err := w.read()
+func (v *evidence) LiveHead(context.Context, *record.Manifest) gate.Standing {
+	now, err := v.read()
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return gate.Standing{Head: gate.Fact{Err: fmt.Errorf("there is no %s to name the authorized revision", w.approval)}}
+		return gate.Standing{Head: gate.Fact{Err: fmt.Errorf("there is no %s to name the authorized revision", v.approval)}}
 	case err != nil:
-		return gate.Standing{Head: gate.Fact{Err: fmt.Errorf("%s does not say which revision is authorized", w.approval)}}
-	case !sameAuthority(w.admitted, now):
+		return gate.Standing{Head: gate.Fact{Err: fmt.Errorf("%s does not say which revision is authorized", v.approval)}}
+	case !sameAuthority(v.admitted, now):
 		return gate.Standing{Head: gate.Fact{Value: fmt.Sprintf("%s, under another approval (%s, %s)", now.Revision, now.Decision, now.Status)}}
 	default:
 		return gate.Standing{Head: gate.Fact{Value: now.Revision}}
@@ -64,18 +64,18 @@ func sameAuthority(a, b *record.Approval) bool {
 		a.SourceDigest == b.SourceDigest && reflect.DeepEqual(a.PlanDigest, b.PlanDigest)
 }
 
-func (w *witness) Start(context.Context, *record.Manifest, terraform.Backend) record.Checks {
-	c := gate.Unspent(w.uses.start())
+func (v *evidence) Start(context.Context, *record.Manifest, terraform.Backend) record.Checks {
+	c := gate.Unspent(v.uses.start())
 	c.Name += ", at the start"
 	return record.Checks{c}
 }
 
 // read refuses a copy that approve kept as history, which may still say ACTIVE.
-func (w *witness) read() (*record.Approval, error) {
-	file, err := readApproval(w.approval)
-	if current, ok := keep.Successor(w.approval); ok && err == nil {
+func (v *evidence) read() (*record.Approval, error) {
+	file, err := readApproval(v.approval)
+	if current, ok := keep.Successor(v.approval); ok && err == nil {
 		if _, err := readApproval(current); err == nil {
-			return nil, fmt.Errorf("%s is an earlier version of %s, kept as history; only that file counts", w.approval, current)
+			return nil, fmt.Errorf("%s is an earlier version of %s, kept as history; only that file counts", v.approval, current)
 		}
 	}
 	return file, err
