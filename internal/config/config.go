@@ -31,6 +31,10 @@ type File struct {
 	Ignore        []string
 	StatefulTypes []string
 	Exceptions    []review.Exception
+	// PolicyFolders and CheckList apply to every root. Policies and Checks add
+	// a root's own.
+	PolicyFolders []string
+	CheckList     []Check
 }
 
 // Environment is a stage that roots are applied to.
@@ -42,6 +46,8 @@ type Environment struct {
 	Approval string `json:"approval,omitempty"`
 	// Approvers narrows who may approve. It holds logins.
 	Approvers []string `json:"approvers,omitempty"`
+	// Job is the default for the environment's roots, which Expand applies.
+	Job Job `json:"-"`
 }
 
 // Entry is one item of roots, as written. Expand turns entries into Roots.
@@ -60,6 +66,9 @@ type Entry struct {
 	Scope         []review.Allowed
 	Exceptions    []review.Exception
 	StatefulTypes []string
+	PolicyFolders []string
+	CheckList     []Check
+	ExportOutputs []string
 
 	line int
 }
@@ -78,6 +87,7 @@ type Inputs struct {
 	Workspace     string
 	VarFiles      []string
 	BackendConfig []string
+	Job           Job
 }
 
 // Environment returns the settings of the environment with this name, in any

@@ -51,6 +51,9 @@ func (r *reader) entryFields(e *Entry) fields {
 		"scope":             func(k string, n *yaml.Node) { e.Scope = filledList(r, k, n, r.allowed) },
 		"exceptions":        func(k string, n *yaml.Node) { e.Exceptions = list(r, k, n, r.exception) },
 		"stateful-types":    func(k string, n *yaml.Node) { e.StatefulTypes = list(r, k, n, r.resourceType) },
+		"policies":          func(k string, n *yaml.Node) { e.PolicyFolders = list(r, k, n, r.policyFolder) },
+		"checks":            func(k string, n *yaml.Node) { e.CheckList = r.checks(k, n) },
+		"export-outputs":    func(k string, n *yaml.Node) { e.ExportOutputs = list(r, k, n, r.outputName) },
 	})
 }
 
@@ -72,14 +75,22 @@ func (r *reader) withInputs(in *Inputs, known fields) fields {
 	file := func(k string, n *yaml.Node) string { return r.template(n, r.relative(k, n)) }
 	backend := func(k string, n *yaml.Node) string {
 		if isSetting(n.Value) {
-			return r.template(n, r.text(k, n))
+			return r.templateText(k, n)
 		}
 		return file(k, n)
 	}
-	known["workspace"] = func(k string, n *yaml.Node) { in.Workspace = r.template(n, r.text(k, n)) }
+	known["workspace"] = func(k string, n *yaml.Node) { in.Workspace = r.templateText(k, n) }
 	known["var-files"] = func(k string, n *yaml.Node) { in.VarFiles = list(r, k, n, file) }
 	known["backend-config"] = func(k string, n *yaml.Node) { in.BackendConfig = list(r, k, n, backend) }
-	return known
+	return r.withJob(&in.Job, known)
+}
+
+func (r *reader) outputName(key string, n *yaml.Node) string {
+	s := r.text(key, n)
+	if s != "" && !identifierPattern.MatchString(s) {
+		r.add(n.Line, "%s is not an output's name; list each one, as its output block names it", quote(s))
+	}
+	return s
 }
 
 // isSetting tells key=value from a file's name, as terraform init does.
@@ -94,6 +105,19 @@ func (r *reader) template(n *yaml.Node, s string) string {
 		}
 	}
 	return s
+}
+
+func (r *reader) templateText(key string, n *yaml.Node) string {
+	return r.template(n, r.text(key, n))
+}
+
+// fill returns items with the environment's name for each placeholder.
+func fill(environment string, items ...string) []string {
+	var filled []string
+	for _, item := range items {
+		filled = append(filled, strings.ReplaceAll(item, placeholder, environment))
+	}
+	return filled
 }
 
 func (r *reader) relative(key string, n *yaml.Node) string {

@@ -28,6 +28,9 @@ type Root struct {
 	Carry []string `json:"carry,omitempty"`
 	// DependsOn holds names of other roots.
 	DependsOn []string `json:"depends_on,omitempty"`
+	// ExportOutputs names the Terraform outputs that a run hands on.
+	ExportOutputs []string `json:"export_outputs,omitempty"`
+	Job           Job      `json:"job,omitzero"`
 }
 
 // Expand returns a Root for each root and environment, in promotion order.
@@ -50,8 +53,7 @@ func (f *File) Expand(dirs []string, defaultEnvironment string) ([]Root, error) 
 		}
 		for _, dir := range e.folders(candidates) {
 			for _, t := range targets {
-				t.Name = f.Environment(t.Name).Name
-				x.include(e, e.root(dir, t))
+				x.include(e, e.root(dir, f.Environment(t.Name), t.Inputs))
 			}
 		}
 	}
@@ -109,25 +111,21 @@ func (e *Entry) folders(candidates []string) []string {
 	return found
 }
 
-func (e *Entry) root(dir string, t Target) Root {
-	fill := func(items ...string) []string {
-		for i := range items {
-			items[i] = strings.ReplaceAll(items[i], placeholder, t.Name)
-		}
-		return items
-	}
+func (e *Entry) root(dir string, env Environment, own Inputs) Root {
 	root := Root{
 		Name:          cmp.Or(e.Name, dir),
 		Dir:           dir,
-		Environment:   t.Name,
-		Workspace:     fill(cmp.Or(t.Workspace, e.Workspace))[0],
-		VarFiles:      fill(slices.Concat(e.VarFiles, t.VarFiles)...),
-		BackendConfig: fill(slices.Concat(e.BackendConfig, t.BackendConfig)...),
+		Environment:   env.Name,
+		Workspace:     fill(env.Name, cmp.Or(own.Workspace, e.Workspace))[0],
+		VarFiles:      fill(env.Name, slices.Concat(e.VarFiles, own.VarFiles)...),
+		BackendConfig: fill(env.Name, slices.Concat(e.BackendConfig, own.BackendConfig)...),
 		Tool:          e.Tool,
 		Version:       e.Version,
 		Paths:         slices.Clone(e.Paths),
 		Carry:         slices.Clone(e.Carry),
 		DependsOn:     slices.Clone(e.DependsOn),
+		ExportOutputs: slices.Clone(e.ExportOutputs),
+		Job:           mergeJobs(env.Name, env.Job, e.Job, own.Job),
 	}
 	if e.isGlob() {
 		// "Every stack depends on the network" does not mean the network too.
@@ -154,7 +152,7 @@ func (x *expansion) include(e *Entry, root Root) {
 		x.add(e.line, "root %s in environment %s is already defined on line %d; remove one, or give it another name",
 			quote(root.Name), quote(root.Environment), owner.line)
 	case other != nil && !samePolicy(e, other):
-		x.add(e.line, "folder %s in environment %s has another scope, exceptions or stateful-types on line %d; make them equal",
+		x.add(e.line, "folder %s in environment %s has another scope, exceptions, stateful-types, policies or checks on line %d; make them equal",
 			quote(root.Dir), quote(root.Environment), other.line)
 	}
 	x.owners[name], x.policies[dir] = e, e
@@ -165,7 +163,8 @@ func (x *expansion) include(e *Entry, root Root) {
 
 func samePolicy(a, b *Entry) bool {
 	return reflect.DeepEqual(a.Scope, b.Scope) && reflect.DeepEqual(a.Exceptions, b.Exceptions) &&
-		slices.Equal(a.StatefulTypes, b.StatefulTypes)
+		slices.Equal(a.StatefulTypes, b.StatefulTypes) && slices.Equal(a.PolicyFolders, b.PolicyFolders) &&
+		slices.Equal(a.CheckList, b.CheckList)
 }
 
 func (x *expansion) checkDependencies() {

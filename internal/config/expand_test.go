@@ -40,7 +40,7 @@ func TestFrozenVersion1(t *testing.T) {
 		network("staging"), shop, network("production"), live,
 	})
 	equal(t, f.Unlisted(dirs), []string{"stray"})
-	equal(t, f.Environment("PRODUCTION"), Environment{"production", true, "command", []string{"reviewer", "second-reviewer"}})
+	equal(t, f.Environment("PRODUCTION"), Environment{Name: "production", Production: true, Approval: "command", Approvers: []string{"reviewer", "second-reviewer"}})
 	equal(t, f.Environment("other"), Environment{Name: "other"})
 
 	everywhere := review.Exception{Rule: "replace", Address: "terraform_data.*", Reason: "These only trigger other changes."}

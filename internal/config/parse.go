@@ -14,8 +14,8 @@ var (
 	approvalModes = []string{"environment", "command", "none"}
 	tools         = []string{"terraform", "tofu"}
 
-	loginPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
-	typePattern  = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]*$`)
+	loginPattern      = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
+	identifierPattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]*$`)
 )
 
 // Parse reads a .tfseal.yml. No data gives an empty File. The error lists
@@ -26,6 +26,7 @@ func Parse(data []byte) (*File, error) {
 	if top := r.document(data); top != nil && r.readable(top) {
 		r.mapping("the file", top, r.fileFields(f))
 		r.checkTargets(f)
+		r.checkCheckNames(f)
 	}
 	if err := r.err(); err != nil {
 		return nil, err
@@ -64,6 +65,8 @@ func (r *reader) fileFields(f *File) fields {
 		"ignore":         func(k string, n *yaml.Node) { f.Ignore = list(r, k, n, r.glob) },
 		"stateful-types": func(k string, n *yaml.Node) { f.StatefulTypes = list(r, k, n, r.resourceType) },
 		"exceptions":     func(k string, n *yaml.Node) { f.Exceptions = list(r, k, n, r.exception) },
+		"policies":       func(k string, n *yaml.Node) { f.PolicyFolders = list(r, k, n, r.policyFolder) },
+		"checks":         func(k string, n *yaml.Node) { f.CheckList = r.checks(k, n) },
 	}
 }
 
@@ -89,12 +92,12 @@ func (r *reader) once(seen map[string]int, environment string, line int) {
 }
 
 func (r *reader) environmentFields(e *Environment) fields {
-	return fields{
+	return r.withJob(&e.Job, fields{
 		"name":       func(k string, n *yaml.Node) { e.Name = r.text(k, n) },
 		"production": func(k string, n *yaml.Node) { e.Production = r.boolean(k, n) },
 		"approval":   func(k string, n *yaml.Node) { e.Approval = r.oneOf(k, n, approvalModes) },
 		"approvers":  func(k string, n *yaml.Node) { e.Approvers = filledList(r, k, n, r.login) },
-	}
+	})
 }
 
 func (r *reader) login(key string, n *yaml.Node) string {
@@ -107,7 +110,7 @@ func (r *reader) login(key string, n *yaml.Node) string {
 
 func (r *reader) resourceType(key string, n *yaml.Node) string {
 	s := r.text(key, n)
-	if s != "" && !typePattern.MatchString(s) {
+	if s != "" && !identifierPattern.MatchString(s) {
 		r.add(n.Line, "%s is not a resource type; write an exact one, such as aws_db_instance", quote(s))
 	}
 	return s

@@ -47,7 +47,7 @@ var accepted = []string{
 var badShapes = map[string]string{
 	"- a":                                "line 1: the file must be a mapping",
 	"version: 1\nenvironmentz: []":       `line 2: unknown key "environmentz" in the file; did you mean "environments"?`,
-	"colour: red":                        "use one of environments, exceptions, ignore",
+	"colour: red":                        "use one of checks, environments, exceptions, ignore",
 	"version: 2\nfuture: true":           "invalid .tfseal.yml: line 1: version 2 is newer than this tfseal",
 	"version: '1'":                       "version must be the number 1",
 	"roots: a":                           "roots must be a list",
@@ -80,6 +80,19 @@ var badShapes = map[string]string{
 	"exceptions: [{rule: errored-plan, address: a, reason: b}]":        "line 1: exceptions: no exception can accept errored-plan",
 	"exceptions: [{rule: destroy, address: a, reason: b, ports: [1]}]": "ports apply only to open-ingress",
 
+	"policies: policy":                                              "policies must be a list",
+	"policies: [../policy]":                                         "leaves the repository",
+	"policies: [policy/*.rego]":                                     "policies takes folders",
+	"checks: [{name: a}]":                                           `a check needs the key "run"`,
+	"checks: [{name: a/b, run: c}]":                                 "cannot name a check",
+	"checks: [{name: a, run: b, format: SARIF}]":                    `did you mean "sarif"?`,
+	"checks: [{name: a, run: b, threshold: 5}]":                     "needs format: infracost",
+	"checks: [{name: a, run: b, format: infracost, threshold: $5}]": "must be a plain number",
+	"checks: [{name: a, run: b, format: infracost, threshold: -5}]": "must be a plain number",
+	"roots: [{path: a, export-outputs: ['*']}]":                     "is not an output's name",
+	"roots: [{path: a, runner: []}]":                                "runner is an empty list",
+	"roots: [{path: a, identity: {aws-role: b}}]":                   `unknown key "aws-role" in identity`,
+
 	"exceptions: [{rule: open-ingress, address: a, reason: b, ports: [65536]}]": "from 1 to 65535",
 }
 
@@ -100,6 +113,11 @@ var badMeanings = map[string]string{
 	"roots: [{path: a, workspace: '{env}'}]":          `unknown placeholder "{env}"`,
 	"roots: [{path: a, workspace: '${environment}'}]": "unknown placeholder",
 	"roots: [{path: a, scope: [{address: 'b, c'}]}]":  "is not one address pattern",
+
+	"policies: [./]": "cannot be the whole repository",
+	"checks: [{name: a, run: b}, {name: a, run: c}]":                               "already defined on line 1",
+	"checks: [{name: a, run: b}]\nroots: [{path: a, checks: [{name: a, run: c}]}]": "already defined at the top",
+	"roots: [{path: a, runner: '{env}'}]":                                          "unknown placeholder",
 
 	"exceptions: [{rule: open-ingress, address: a, reason: b, ports: [0443]}]":       "from 1 to 65535",
 	"environments: [{name: production}]\nroots: [{path: a, environment: prodution}]": `line 2: environment "prodution" is not listed under environments; did you mean "production"?`,

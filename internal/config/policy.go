@@ -15,8 +15,29 @@ import (
 // keeps its scope and stateful types but not its exceptions, and where several
 // entries apply, an exception counts only if all of them have it.
 func (f *File) Policy(dir, environment string) review.Policy {
+	applying, binding := f.entriesFor(dir, environment)
+	p := review.Policy{
+		Production:    f.Environment(environment).Production,
+		StatefulTypes: slices.Clone(f.StatefulTypes),
+		Exceptions:    slices.Concat(f.Exceptions, sharedExceptions(applying)),
+	}
+	for _, e := range binding {
+		p.StatefulTypes = append(p.StatefulTypes, e.StatefulTypes...)
+		if p.Scope == nil {
+			p.Scope = slices.Clone(e.Scope)
+		}
+	}
+	slices.Sort(p.StatefulTypes)
+	p.StatefulTypes = slices.Compact(p.StatefulTypes)
+	return p
+}
+
+// entriesFor returns the entries that apply to a folder in an environment, and
+// those whose restrictions bind it: the same, or if there are none, every
+// entry that lists the folder.
+func (f *File) entriesFor(dir, environment string) (applying, binding []*Entry) {
 	dir = path.Clean(dir)
-	var listed, applying []*Entry
+	var listed []*Entry
 	for i := range f.Roots {
 		e := &f.Roots[i]
 		if !matches(e.Path, dir) || e.isGlob() && f.ignores(dir) {
@@ -30,23 +51,10 @@ func (f *File) Policy(dir, environment string) review.Policy {
 	if len(applying) == 0 {
 		applying = slices.DeleteFunc(slices.Clone(listed), func(e *Entry) bool { return len(e.Environments) > 0 })
 	}
-	p := review.Policy{
-		Production:    f.Environment(environment).Production,
-		StatefulTypes: slices.Clone(f.StatefulTypes),
-		Exceptions:    slices.Concat(f.Exceptions, sharedExceptions(applying)),
-	}
 	if len(applying) == 0 {
-		applying = listed
+		return nil, listed
 	}
-	for _, e := range applying {
-		p.StatefulTypes = append(p.StatefulTypes, e.StatefulTypes...)
-		if p.Scope == nil {
-			p.Scope = slices.Clone(e.Scope)
-		}
-	}
-	slices.Sort(p.StatefulTypes)
-	p.StatefulTypes = slices.Compact(p.StatefulTypes)
-	return p
+	return applying, applying
 }
 
 func sharedExceptions(entries []*Entry) []review.Exception {

@@ -78,6 +78,7 @@ func TestSchemaAndManualKnowEveryWord(t *testing.T) {
 	for name, known := range map[string]fields{
 		"file": r.fileFields(&File{}), "environment": r.environmentFields(&Environment{}),
 		"root": r.entryFields(&Entry{}), "target": r.targetFields(&Target{}),
+		"check": r.checkFields(&Check{}), "identity": r.identityFields(&Identity{}),
 		"allowed": r.allowedFields(&review.Allowed{}), "exception": r.exceptionFields(&review.Exception{}),
 	} {
 		equal(t, slices.Sorted(maps.Keys(defs[name].Properties)), slices.Sorted(maps.Keys(known)))
@@ -94,5 +95,6 @@ func TestSchemaAndManualKnowEveryWord(t *testing.T) {
 	equal(t, defs["exception"].Properties["rule"].Enum, acceptable)
 	equal(t, defs["allowed"].Properties["actions"].Items.Enum, review.Actions())
 	equal(t, defs["environment"].Properties["approval"].Enum, approvalModes)
+	equal(t, defs["check"].Properties["format"].Enum, formats)
 	equal(t, defs["root"].Properties["tool"].Enum, tools)
 }

@@ -10,6 +10,8 @@ import (
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Limits on a document once its aliases are written out.
@@ -29,8 +31,9 @@ func (r *reader) document(data []byte) *yaml.Node {
 		r.add(0, "the file has %d bytes and the limit is %d; list roots with globs", len(data), MaxSize)
 		return nil
 	}
+	text := transform.NewReader(bytes.NewReader(data), encoding.BOMOverride(transform.Nop))
 	var top *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+	for decoder := yaml.NewDecoder(text); ; {
 		var doc yaml.Node
 		err := decoder.Decode(&doc)
 		switch {
@@ -111,7 +114,7 @@ func examples(known fields, required []string) []string {
 	return slices.Sorted(maps.Keys(known))
 }
 
-// text reads one line of text. A number keeps its spelling: 1.10 is not 1.1.
+// text reads one line of text, or a script. A number keeps its spelling: 1.10 is not 1.1.
 func (r *reader) text(key string, n *yaml.Node) string {
 	value := strings.TrimSpace(n.Value)
 	switch {
@@ -123,6 +126,8 @@ func (r *reader) text(key string, n *yaml.Node) string {
 		r.add(n.Line, "%s has an empty value; fill it in or remove it", key)
 	case !slices.Contains([]string{"!!str", "!!int", "!!float", "!!timestamp"}, n.ShortTag()):
 		r.add(n.Line, "%s must be text, not %s; put it in quotes", key, quote(n.ShortTag()))
+	case key == "run":
+		return value
 	case key == "reason":
 		return strings.Join(strings.Fields(value), " ")
 	case strings.ContainsFunc(value, func(c rune) bool { return !unicode.IsPrint(c) }):
