@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"hash/maphash"
 	"slices"
 	"strconv"
@@ -121,68 +122,84 @@ type draft struct {
 
 // find records a finding. ports are those that it opens, if it is about ports.
 func (r *reviewer) find(rule *rule, address string, m message, ports ...portRange) {
-	d := draft{rule: rule, address: address, message: r.messages.intern(m)}
-	for i, e := range r.policy.Exceptions {
+	accepted := r.policy.exceptionFor(rule, address, ports)
+	r.findings.add(draft{rule: rule, address: address, message: r.messages.intern(m), accepted: accepted})
+}
+
+// exceptionFor returns the first exception that accepts a finding, or nil.
+func (p Policy) exceptionFor(rule *rule, address string, ports []portRange) *Exception {
+	for i, e := range p.Exceptions {
 		if e.Rule == rule.id && covers(e.Address, address) && onlyPorts(ports, e.Ports) {
-			d.accepted = &r.policy.Exceptions[i]
-			break
+			return &p.Exceptions[i]
 		}
 	}
-	r.findings.add(d)
+	return nil
 }
 
-func (r *reviewer) severity(d *draft) Severity {
-	if d.rule == outOfScope && r.policy.Production {
-		return Red
-	}
-	return d.rule.severity
-}
-
-// rank orders findings: red, orange, accepted, notes; then by rule.
-func (r *reviewer) rank(d *draft) int {
-	group := 0
-	switch severity := r.severity(d); {
-	case severity == Note:
-		group = 3
-	case d.accepted != nil:
-		group = 2
-	case severity == Orange:
-		group = 1
-	}
-	return group*len(rules) + slices.Index(rules, d.rule)
-}
-
-// conclude sorts and redacts the findings. Equal ranks keep the plan's order.
+// conclude redacts and sorts the findings, and returns the verdict of the worst.
 func (r *reviewer) conclude(hide *redactor) ([]Finding, Verdict) {
-	next := make([]int, 4*len(rules)+1)
-	for d := range r.findings.all() {
-		next[r.rank(d)+1]++
-	}
-	for i := 1; i < len(next); i++ {
-		next[i] += next[i-1]
-	}
-	findings, verdict := make([]Finding, r.findings.len), Safe
+	findings := make([]Finding, 0, r.findings.len)
 	var text []byte
 	for d := range r.findings.all() {
 		text = d.message.appendTo(text[:0], hide)
-		f := Finding{Rule: d.rule.id, Severity: r.severity(d), Address: hide.address(d.address), Message: r.strings.intern(text), Check: d.rule.check}
+		f := Finding{Rule: d.rule.id, Severity: d.rule.severity, Address: hide.address(d.address), Message: r.strings.intern(text), Check: d.rule.check}
+		if d.rule == outOfScope && r.policy.Production {
+			f.Severity = Red
+		}
 		if d.renamedTo != "" {
 			f.RenamedTo = hide.address(d.renamedTo)
 			f.Check = "If this is a rename, keep the object with a moved block: from = " + f.Address + ", to = " + f.RenamedTo + ". " + f.Check
 		}
-		switch {
-		case d.accepted != nil:
+		if d.accepted != nil {
 			f.Accepted = d.accepted.Reason
-		case f.Severity == Red:
-			verdict = DoNotApply
-		case f.Severity == Orange && verdict == Safe:
-			verdict = Care
 		}
-		rank := r.rank(d)
-		findings[next[rank]] = f
-		next[rank]++
+		findings = append(findings, f)
 	}
-	return findings, verdict
+	if len(findings) == 0 {
+		return findings, Safe
+	}
+	sortFindings(findings)
+	return findings, findings[0].verdict()
+}
+
+// verdict is that of a plan with this finding alone.
+func (f Finding) verdict() Verdict {
+	switch {
+	case f.Accepted != "" || f.Severity == Note:
+		return Safe
+	case f.Severity == Orange:
+		return Care
+	}
+	return DoNotApply
+}
+
+// group orders findings: red, orange, accepted, notes.
+func (f Finding) group() int {
+	switch {
+	case f.Severity == Note:
+		return 3
+	case f.Accepted != "":
+		return 2
+	case f.Severity == Orange:
+		return 1
+	}
+	return 0
+}
+
+// sortFindings puts the worst first, then goes by rule. Findings of one rule
+// keep the plan's order. Reported ones have no such order, so they go by text.
+func sortFindings(findings []Finding) {
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		switch {
+		case a.group() != b.group():
+			return cmp.Compare(a.group(), b.group())
+		case a.Rule != b.Rule:
+			return cmp.Compare(ruleOrder[a.Rule], ruleOrder[b.Rule])
+		case !rules[ruleOrder[a.Rule]].reported:
+			return 0
+		}
+		return cmp.Or(cmp.Compare(a.Address, b.Address), cmp.Compare(a.Message, b.Message), cmp.Compare(a.Severity, b.Severity))
+	})
 }
 
 func appendNew(list []string, items ...string) []string {

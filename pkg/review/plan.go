@@ -187,5 +187,7 @@ func (r *reviewer) finish(s *plan.Summary) *Review {
 		out.Invocations[i] = hide.address(address)
 	}
 	out.Findings, out.Verdict = r.conclude(hide)
+	out.Cost = r.policy.Cost
+	out.add(r.policy, r.policy.Reported)
 	return &out
 }

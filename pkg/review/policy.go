@@ -16,11 +16,18 @@ type Policy struct {
 	// Targeted is set when the plan was made with -target, which OpenTofu's
 	// JSON does not reveal.
 	Targeted bool `json:"targeted,omitzero"`
+	// Destroy is set when the plan was made with -destroy, so that destroying
+	// the whole root is no surprise. Each resource is still judged.
+	Destroy bool `json:"destroy,omitzero"`
 	// GuardFiles lists the workflows and policy files that this change edits.
 	GuardFiles []string `json:"guard_files,omitempty"`
 	// SecretVariables names variables to hide although the configuration does
 	// not mark them sensitive, because their values came from a secret.
 	SecretVariables []string `json:"secret_variables,omitempty"`
+	// Reported are findings from outside the plan, as Review.Add returned them.
+	Reported []Reported `json:"reported,omitempty"`
+	// Cost is copied to the review.
+	Cost *Cost `json:"cost,omitempty"`
 }
 
 // Allowed declares changes that are in scope.

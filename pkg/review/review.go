@@ -56,6 +56,11 @@ type Review struct {
 	Errored bool    `json:"errored,omitzero"`
 	Details Details `json:"details"`
 	Counts  Counts  `json:"counts"`
+	// Unrecognized counts the changes to resource types of providers that have
+	// no rules. They are judged only by their names and attributes.
+	Unrecognized int `json:"unrecognized,omitzero"`
+	// Cost is nil unless a check estimated it.
+	Cost *Cost `json:"cost,omitempty"`
 	// Findings are sorted worst first.
 	Findings []Finding `json:"findings"`
 	// Resources lists every change, in the plan's order.

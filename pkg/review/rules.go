@@ -1,7 +1,5 @@
 package review
 
-import "slices"
-
 // rule is one kind of finding. docs/rules.md describes each.
 type rule struct {
 	id       string
@@ -9,6 +7,8 @@ type rule struct {
 	check    string
 	// binding rules cannot be accepted by an exception.
 	binding bool
+	// reported rules are about something other than the plan's JSON.
+	reported bool
 }
 
 var (
@@ -62,15 +62,40 @@ var (
 		check: "Read the change to this file: it can weaken the review or the approval of later plans."}
 	openEgress = &rule{id: "open-egress", severity: Note,
 		check: "Narrow the destination range if the workload has no need of the internet."}
+
+	policyDeny = &rule{id: PolicyDeny, severity: Red, reported: true,
+		check: "Change the code to satisfy the policy. Only an exception in .tfseal.yml lets this plan apply; the confirmation code does not."}
+	policyWarn = &rule{id: PolicyWarn, severity: Orange, reported: true,
+		check: "Confirm that the warning does not apply here, or change the code."}
+	checkResult = &rule{id: CheckResult, severity: Orange, reported: true,
+		check: "Fix what the check found, or confirm that it does not apply here."}
+	costThreshold = &rule{id: CostThreshold, severity: Orange, reported: true,
+		check: "Confirm that the added cost is expected."}
+	removedRoot = &rule{id: RemovedRoot, severity: Orange, reported: true,
+		check: "Destroy its resources with a manual run, or confirm that another root now manages them."}
+	rewrittenFile = &rule{id: RewrittenFile, severity: Orange, reported: true,
+		check: "Find out what rewrote it. The apply uses the rewritten file, which the pull request does not show."}
+	terragruntHook = &rule{id: TerragruntHook, severity: Orange, reported: true,
+		check: "Read the command in the source. It runs with the job's credentials, and no plan shows what it does."}
 )
 
 // rules is the order in which findings of one severity are shown.
 var rules = []*rule{
-	erroredPlan, statefulDestroy, statefulReplace, openIngress, publicPrincipal, adminAccess, publicAccessBlock,
+	erroredPlan, policyDeny, statefulDestroy, statefulReplace, openIngress, publicPrincipal, adminAccess, publicAccessBlock,
 	unknownAction, guardFile, outOfScope, protectionOff, statefulUpdate, driftOverwritten, unknownAccess, broadPermission, newTrust,
+	policyWarn, checkResult, costThreshold, removedRoot, rewrittenFile, terragruntHook,
 	provisioner, actionInvocation, incompletePlan, forgotten, imported, statelessReplace, statelessDestroy,
 	failedCheck, openEgress,
 }
+
+// ruleOrder is each rule's index in rules.
+var ruleOrder = func() map[string]int {
+	order := map[string]int{}
+	for i, r := range rules {
+		order[r.id] = i
+	}
+	return order
+}()
 
 // Rules returns the id of every rule.
 func Rules() []string {
@@ -82,8 +107,9 @@ func Rules() []string {
 }
 
 func ruleByID(id string) *rule {
-	if i := slices.IndexFunc(rules, func(r *rule) bool { return r.id == id }); i >= 0 {
-		return rules[i]
+	i, ok := ruleOrder[id]
+	if !ok {
+		return nil
 	}
-	return nil
+	return rules[i]
 }

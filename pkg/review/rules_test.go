@@ -158,7 +158,9 @@ func TestEveryRuleHasAHitAndANearMissOnEveryCloud(t *testing.T) {
 				}
 			}
 		}
-		all := slices.Sorted(slices.Values(review.Rules()))
+		all := slices.DeleteFunc(slices.Sorted(slices.Values(review.Rules())), func(rule string) bool {
+			return review.Policy{Reported: []review.Reported{{Rule: rule, Message: "x"}}}.Validate() == nil
+		})
 		t.Run(cloud+"/hits", func(t *testing.T) { equal(t, slices.Sorted(maps.Keys(hits)), all) })
 		t.Run(cloud+"/misses", func(t *testing.T) { equal(t, slices.Sorted(maps.Keys(misses)), all) })
 	}

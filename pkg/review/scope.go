@@ -55,6 +55,9 @@ func (p Policy) Validate() error {
 	for i, e := range p.Exceptions {
 		note("exceptions", i, e.validate())
 	}
+	for i, f := range p.Reported {
+		note("reported findings", i, f.validate())
+	}
 	return errors.Join(errs...)
 }
 
