@@ -1,7 +1,7 @@
 # As one-root.yml, and GitHub signs each receipt, those of refusals too. The
 # signature shows which workflow run vouched for the receipt. Check one with
 #
-#   gh attestation verify PLAN_FILE --repo OWNER/REPO --predicate-type https://tfseal.dev/receipt/v1
+#   gh attestation verify PLAN_FILE --repo OWNER/REPO --predicate-type https://tfseal.dev/receipt/v2
 #
 # In a private repository, attestations need GitHub Enterprise Cloud.
 name: terraform
@@ -71,5 +71,5 @@ jobs:
         with:
           subject-name: ${{ steps.statement.outputs.name }}
           subject-digest: ${{ steps.statement.outputs.digest }}
-          predicate-type: https://tfseal.dev/receipt/v1
+          predicate-type: https://tfseal.dev/receipt/v2
           predicate-path: predicate.json

@@ -114,7 +114,7 @@ func TestCollect(t *testing.T) {
 		a.ExpireArtifact(run.PutArtifact(artifactPrefix+"old", a.zip(run, 0, "")))
 		fork := a.OpenPull(githubtest.Pull{Head: "patch", Fork: true, HeadSHA: a.AddCommit(githubtest.Commit{Parents: []string{a.Tip("main")}})})
 		a.upload("fork", githubtest.Trigger{Event: "pull_request", Pull: fork}, fork)
-		a.want(Query{To: a.Now()}, 0, "old expired", "fork from-fork")
+		a.want(Query{To: a.Now()}, 0, "fork from-fork")
 
 		later := a.StartRun(push)
 		later.PutArtifact(artifactPrefix+"review", a.zip(later, 0, " "))

@@ -15,6 +15,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	gh "github.com/google/go-github/v62/github"
@@ -39,6 +40,7 @@ type Client struct {
 	token       string
 	base        *url.URL
 	policy      retry.Policy
+	budget      atomic.Pointer[Budget]
 }
 
 // New returns a Client. It makes no request.
@@ -173,6 +175,7 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.noteBudget(reply.Header)
 	if reply.StatusCode == http.StatusOK || reply.StatusCode == http.StatusCreated {
 		if retry.IsEmpty(reply.Data) {
 			return nil, &retry.Transient{Err: retry.ErrEmptyReply}

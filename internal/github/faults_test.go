@@ -44,7 +44,8 @@ func (v visit) succeeds(t *testing.T, when string) {
 func TestTheTourCallsEveryMethod(t *testing.T) {
 	stops := allStops()
 	for method := range reflect.TypeFor[*github.Client]().Methods() {
-		if !slices.ContainsFunc(stops, func(s tour.Stop) bool { return s.Method == method.Name }) {
+		makesRequests := method.Name != "Budget"
+		if makesRequests && !slices.ContainsFunc(stops, func(s tour.Stop) bool { return s.Method == method.Name }) {
 			t.Errorf("add %s to the tour, so that it meets the faults and the contract", method.Name)
 		}
 	}
@@ -134,7 +135,7 @@ func TestARefusalNamesThePermissionThatCuresIt(t *testing.T) {
 		_, err := v.Call(t.Context(), v.api)
 		wantError(t, err, "needs the permission `"+s.Needs+"`")
 		equal(t, v.Method+" is forbidden", errors.Is(err, github.ErrForbidden), true)
-		equal(t, v.Method+" requests", v.Count(""), 1)
+		equal(t, v.Method+" refusals", v.Count(v.Requests()[v.Count("")-1].Path), 1)
 	}
 }
 

@@ -109,3 +109,27 @@ func (c *Client) RemoveLabel(ctx context.Context, number int, label string) erro
 		return api.Issues.RemoveLabelForIssue(ctx, c.owner, c.name, number, segment(label))
 	})
 }
+
+// Review is a review of a pull request. Only a person's latest approval or request for changes is in force.
+type Review struct {
+	ID        int64
+	User      User
+	State     string // APPROVED, CHANGES_REQUESTED, COMMENTED, DISMISSED or PENDING
+	CommitID  string // the head that was reviewed
+	Submitted time.Time
+}
+
+// Reviews returns a pull request's reviews, oldest first.
+func (c *Client) Reviews(ctx context.Context, number int) ([]Review, error) {
+	return listing[*gh.PullRequestReview, Review]{
+		op: operation{fmt.Sprintf("listing the reviews of #%d", number), "pull-requests: read"},
+		page: func(api *gh.Client, o gh.ListOptions) ([]*gh.PullRequestReview, *gh.Response, error) {
+			return api.PullRequests.ListReviews(ctx, c.owner, c.name, number, &o)
+		},
+		convert: func(w *gh.PullRequestReview) (Review, bool) {
+			r := Review{ID: w.GetID(), User: toUser(w.GetUser()), State: w.GetState(), CommitID: w.GetCommitID(), Submitted: w.GetSubmittedAt().Time}
+			return r, r.ID != 0 && r.State != ""
+		},
+		id: func(r Review) int64 { return r.ID },
+	}.until(ctx, c, nil)
+}

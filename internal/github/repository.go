@@ -28,6 +28,13 @@ func checkSHA(sha string) error {
 	return nil
 }
 
+func checkRef(ref string) error {
+	if !strings.HasPrefix(ref, "refs/") || !fs.ValidPath(ref) {
+		return fmt.Errorf("%q is not a full ref such as refs/heads/main", ref)
+	}
+	return nil
+}
+
 // Repository describes the client's repository.
 type Repository struct {
 	ID            int64
@@ -78,15 +85,10 @@ func (c *Client) BranchTip(ctx context.Context, name string) (string, error) {
 	return c.RefTip(ctx, "refs/heads/"+name)
 }
 
-// TagCommit returns the commit that a tag points at now, through annotated tags.
-func (c *Client) TagCommit(ctx context.Context, name string) (string, error) {
-	return c.RefTip(ctx, "refs/tags/"+name)
-}
-
 // RefTip returns the commit that a full ref, such as GITHUB_REF, points at now.
 func (c *Client) RefTip(ctx context.Context, ref string) (string, error) {
-	if !strings.HasPrefix(ref, "refs/") || !fs.ValidPath(ref) {
-		return "", fmt.Errorf("%q is not a full ref such as refs/heads/main", ref)
+	if err := checkRef(ref); err != nil {
+		return "", err
 	}
 	op := operation{"reading " + ref, "contents: read"}
 	object, err := one(ctx, c, op, func(api *gh.Client) (*gh.Reference, *gh.Response, error) {

@@ -83,15 +83,16 @@ func (c *Client) RunsCreated(ctx context.Context, from, to time.Time) ([]Run, er
 	return append(newer, older...), nil
 }
 
+type runsPage struct {
+	Total int       `json:"total_count"`
+	Runs  []wireRun `json:"workflow_runs"`
+}
+
 func (c *Client) runs(ctx context.Context, filter string) ([]Run, error) {
-	type page struct {
-		Total int       `json:"total_count"`
-		Runs  []wireRun `json:"workflow_runs"`
-	}
 	return listing[wireRun, Run]{
 		op: operation{"listing runs with " + filter, "actions: read"},
 		page: func(api *gh.Client, o gh.ListOptions) ([]wireRun, *gh.Response, error) {
-			p, reply, err := get[page](ctx, c, api, fmt.Sprintf("actions/runs?%s&per_page=%d&page=%d", filter, o.PerPage, o.Page))
+			p, reply, err := get[runsPage](ctx, c, api, fmt.Sprintf("actions/runs?%s&per_page=%d&page=%d", filter, o.PerPage, o.Page))
 			if err == nil && p.Total > maxRunResults {
 				err = errTooManyRuns
 			}
@@ -99,5 +100,31 @@ func (c *Client) runs(ctx context.Context, filter string) ([]Run, error) {
 		},
 		convert: toRun,
 		id:      func(r Run) int64 { return r.ID },
+	}.until(ctx, c, nil)
+}
+
+// Job is one job of a run's attempt.
+type Job struct {
+	ID         int64  `json:"id"`
+	Name       string `json:"name"` // in a reusable workflow, it starts with the calling job's name and " / "
+	Status     string `json:"status"`
+	Conclusion string `json:"conclusion"` // empty until completed
+	URL        string `json:"html_url"`
+}
+
+// RunJobs returns the jobs of one attempt of a run.
+func (c *Client) RunJobs(ctx context.Context, runID int64, attempt int) ([]Job, error) {
+	type page struct {
+		Jobs []Job `json:"jobs"`
+	}
+	return listing[Job, Job]{
+		op: operation{fmt.Sprintf("listing the jobs of run %d", runID), "actions: read"},
+		page: func(api *gh.Client, o gh.ListOptions) ([]Job, *gh.Response, error) {
+			path := fmt.Sprintf("actions/runs/%d/attempts/%d/jobs?per_page=%d&page=%d", runID, attempt, o.PerPage, o.Page)
+			p, reply, err := get[page](ctx, c, api, path)
+			return p.Jobs, reply, err
+		},
+		convert: func(j Job) (Job, bool) { return j, j.ID != 0 },
+		id:      func(j Job) int64 { return j.ID },
 	}.until(ctx, c, nil)
 }

@@ -32,6 +32,7 @@ type Context struct {
 	APIURL          string // no trailing slash
 	Workspace       string
 	Temp            string
+	RetentionDays   int // how long runs, statuses and artifacts last; 0 if the runner does not say
 	Event           Event
 }
 
@@ -65,7 +66,7 @@ func (r *Runner) Context() (Context, error) {
 		Actor: job.Actor, ActorID: actorID, TriggeringActor: job.TriggeringActor,
 		WorkflowRef: workflowRef, WorkflowPath: workflowPath(workflowRef),
 		ServerURL: strings.TrimRight(job.ServerURL, "/"), APIURL: strings.TrimRight(job.APIURL, "/"),
-		Workspace: job.Workspace, Temp: getenv("RUNNER_TEMP"),
+		Workspace: job.Workspace, Temp: getenv("RUNNER_TEMP"), RetentionDays: int(job.RetentionDays),
 		Event: event,
 	}, nil
 }

@@ -99,7 +99,7 @@ func TestContext(t *testing.T) {
 		EventName: "pull_request", SHA: run.SHA, Ref: "refs/pull/1/merge", RefName: "1/merge",
 		Actor: "pusher", ActorID: hub.User("pusher").ID, TriggeringActor: "maintainer",
 		WorkflowRef: "acme/infra/.github/workflows/a@b.yml@refs/pull/1/merge", WorkflowPath: ".github/workflows/a@b.yml",
-		ServerURL: hub.URL(), APIURL: hub.URL(), Temp: s.env["RUNNER_TEMP"],
+		ServerURL: hub.URL(), APIURL: hub.URL(), Temp: s.env["RUNNER_TEMP"], RetentionDays: 90,
 		Event: actions.Event{
 			Action: "synchronize", Sender: actions.User(hub.User("pusher")),
 			Repository: actions.Repository{ID: githubtest.RepositoryID, Private: true, DefaultBranch: "main"},

@@ -10,6 +10,9 @@ import (
 // ActionsBot is the account behind every job's token.
 const ActionsBot = "github-actions[bot]"
 
+// Dependabot is the account whose runs get no Actions secrets.
+const Dependabot = "dependabot[bot]"
+
 // User is an account. A login that ends in [bot] has the type Bot.
 type User struct {
 	ID    int64  `json:"id"`

@@ -132,7 +132,7 @@ func (s *Server) wireArtifact(a *stored) wireArtifact {
 
 func (s *Server) listArtifacts(c *call, of *Run) reply {
 	all := newestFirst(s.artifacts, func(a *stored) bool {
-		return a.finished && (of == nil || a.job.run == of) && c.admits("name", a.Name)
+		return a.finished && !s.expired(a) && (of == nil || a.job.run == of) && c.admits("name", a.Name)
 	})
 	page, link := paginate(s, c, all)
 	return answer(http.StatusOK, struct {

@@ -167,6 +167,7 @@ func (s *Server) push(branch, sha string) (before string) {
 	if delete(s.refs, ref); sha != "" {
 		s.refs[ref] = s.commit(sha).sha
 	}
+	s.addActivity(ref, before, sha)
 	for _, i := range s.issues {
 		p := i.pull
 		if p == nil || i.State != "open" {

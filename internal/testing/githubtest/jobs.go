@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -14,16 +15,20 @@ import (
 
 // JobSpec describes a job.
 type JobSpec struct {
-	Name        string
-	Environment string // created without rules if it is unknown
-	Permissions Permissions
-	Token       string // its GITHUB_TOKEN; made up if empty
+	Name         string
+	Title        string // what the run's page shows; Name if empty
+	Environment  string // created without rules if it is unknown
+	NoDeployment bool   // the environment has deployment: false
+	Permissions  Permissions
+	Token        string // its GITHUB_TOKEN; made up if empty
 }
 
 // Job is one job of one attempt. Its Token is always set.
 type Job struct {
 	JobSpec
 
+	id           int64
+	conclusion   *string
 	run          *Run
 	attempt      int
 	backendID    string
@@ -33,21 +38,24 @@ type Job struct {
 	editClaims   func(*Claims)
 }
 
-// Job starts a job in the current attempt. A fork's or Dependabot's pull request gets a read-only token.
+// Job starts a job in the current attempt. A fork's pull request gets a read-only token.
 func (r *Run) Job(spec JobSpec) *Job {
 	s := r.server
 	defer s.lock()()
 	id := s.nextID()
 	spec.Name, spec.Token = cmp.Or(spec.Name, "job"), cmp.Or(spec.Token, fmt.Sprintf("fake-job-token-%d", id))
-	j := &Job{JobSpec: spec, run: r, attempt: r.attempt, backendID: fmt.Sprintf("11111111-0000-4000-8000-%012d", id)}
+	j := &Job{JobSpec: spec, id: id, run: r, attempt: r.attempt, backendID: fmt.Sprintf("11111111-0000-4000-8000-%012d", id)}
 	scope := `{"scp":"Actions.GenericRead:` + r.backendID() + ` Actions.Results:` + r.backendID() + `:` + j.backendID + `"}`
 	j.runtimeToken = "eyJhbGciOiJub25lIn0." + base64.RawURLEncoding.EncodeToString([]byte(scope)) + ".unsigned"
 
 	forked := r.fork && r.trigger.Event == "pull_request"
-	dependabot := r.actor.Login == "dependabot[bot]" && !s.config.Switches.DependabotKeepsPermissions
+	dependabot := r.actor.Login == Dependabot && spec.Permissions == nil // only its default token is read-only
 	g := &grant{user: s.account(ActionsBot).User, job: spec.Name, permissions: maps.Clone(spec.Permissions), readOnly: forked || dependabot}
 	s.tokens[spec.Token], s.jobs[j.runtimeToken] = g, j
-	if spec.Environment != "" {
+	r.jobs = append(r.jobs, j)
+	if spec.Environment != "" && spec.NoDeployment {
+		s.environment(spec.Environment)
+	} else if spec.Environment != "" {
 		s.addDeployment(Deployment{Ref: r.headRef, SHA: r.headSHA, Environment: spec.Environment, Creator: r.actor})
 	}
 
@@ -58,6 +66,41 @@ func (r *Run) Job(spec JobSpec) *Job {
 		j.variables["ACTIONS_ID_TOKEN_REQUEST_TOKEN"] = j.runtimeToken
 	}
 	return j
+}
+
+// Finish ends the job: success, failure or cancelled.
+func (j *Job) Finish(conclusion string) {
+	defer j.run.server.lock()()
+	j.conclusion = &conclusion
+}
+
+type wireJob struct {
+	ID         int64   `json:"id"`
+	Name       string  `json:"name"`
+	Status     string  `json:"status"`
+	Conclusion *string `json:"conclusion"`
+	URL        string  `json:"html_url"`
+}
+
+func (s *Server) wireJob(j *Job) wireJob {
+	status := "in_progress"
+	if j.conclusion != nil {
+		status = "completed"
+	}
+	return wireJob{j.id, cmp.Or(j.Title, j.Name), status, j.conclusion, s.page("/actions/runs/%d/job/%d", j.run.ID, j.id)}
+}
+
+func (s *Server) listJobs(c *call, r *Run) reply {
+	attempt := int(c.id("attempt_number"))
+	if attempt < 1 || attempt > r.attempt {
+		return notFound()
+	}
+	jobs := newestFirst(r.jobs, func(j *Job) bool { return j.attempt == attempt })
+	page, link := paginate(s, c, jobs)
+	return answer(http.StatusOK, struct {
+		Total int       `json:"total_count"`
+		Jobs  []wireJob `json:"jobs"`
+	}{len(jobs), each(page, s.wireJob)}).with("Link", link)
 }
 
 func (j *Job) describe() map[string]string {

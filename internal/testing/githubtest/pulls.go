@@ -27,6 +27,7 @@ type pull struct {
 	mergedAt *time.Time
 	brought  map[string]bool // the commits that the merge put on the base
 	lag      int
+	reviews  []wireReview
 }
 
 // MergeMethod is one of the ways to merge.
@@ -119,6 +120,9 @@ func (s *Server) Merge(number int, method MergeMethod, sha string) string {
 	}
 	i.State, p.mergedAt, p.MergeSHA, p.lag = "closed", new(s.stamp()), sha, s.config.Switches.CommitPullLag
 	s.push(p.Base, sha)
+	if move := s.activityOf("refs/heads/"+p.Base, sha); move != nil {
+		move.Type = "pr_merge"
+	}
 	return sha
 }
 
@@ -157,6 +161,29 @@ func (s *Server) testMerge(p *pull) string {
 		p.MergeSHA = s.addCommit(Commit{Parents: []string{cmp.Or(s.tip(p.Base), p.baseSHA), p.HeadSHA}})
 	}
 	return p.MergeSHA
+}
+
+type wireReview struct {
+	ID        int64     `json:"id"`
+	User      User      `json:"user"`
+	State     string    `json:"state"`
+	CommitID  string    `json:"commit_id"`
+	Submitted time.Time `json:"submitted_at"`
+}
+
+// AddReview reviews a pull request at its present head: APPROVED, CHANGES_REQUESTED, COMMENTED or DISMISSED.
+func (s *Server) AddReview(number int, login, state string) {
+	defer s.lock()()
+	p := s.pull(number)
+	p.reviews = append(p.reviews, wireReview{s.nextID(), s.account(login).User, state, p.HeadSHA, s.stamp()})
+}
+
+func (s *Server) listReviews(c *call) reply {
+	i := s.findIssue(c.id("pull_number"))
+	if i == nil || i.pull == nil {
+		return notFound()
+	}
+	return list(s, c, i.pull.reviews, same)
 }
 
 type wireBranch struct {

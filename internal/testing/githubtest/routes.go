@@ -19,7 +19,9 @@ type route struct {
 	segments        []string
 }
 
-func (r route) isREST() bool { return strings.HasPrefix(r.pattern, repo) }
+func (r route) isREST() bool {
+	return strings.HasPrefix(r.pattern, repo) || strings.HasPrefix(r.pattern, "/orgs/")
+}
 
 func on(method, pattern, needs string, serve func(*Server, *call) reply) route {
 	return route{method, pattern, needs, serve, strings.Split(pattern, "/")}
@@ -32,9 +34,12 @@ var routes = []route{
 	on("GET", repo+"/git/tags/{tag_sha}", "contents", (*Server).getTag),
 	on("GET", repo+"/compare/{basehead}", "contents", (*Server).compare),
 	on("GET", repo+"/contents/{path}", "contents", (*Server).getContents),
+	on("GET", repo+"/activity", "contents", (*Server).listActivity),
+	on("GET", "/orgs/{org}/teams/{team_slug}/members", "", (*Server).listTeamMembers),
 
 	on("GET", repo+"/pulls", "pull-requests", (*Server).listPulls),
 	on("GET", repo+"/pulls/{pull_number}", "pull-requests", (*Server).getPull),
+	on("GET", repo+"/pulls/{pull_number}/reviews", "pull-requests", (*Server).listReviews),
 	on("GET", repo+"/commits/{commit_sha}/pulls", "pull-requests", (*Server).listPullsOfCommit),
 
 	on("GET", repo+"/issues", "issues", (*Server).listIssues),
@@ -62,6 +67,8 @@ var routes = []route{
 	on("GET", repo+"/actions/variables/{name}", "variables", (*Server).getVariable),
 	on("GET", repo+"/actions/runs", "actions", (*Server).listRuns),
 	on("GET", repo+"/actions/runs/{run_id}", "actions", onRun((*Server).getRun)),
+	on("POST", repo+"/actions/workflows/{workflow_id}/dispatches", "actions", (*Server).dispatchWorkflow),
+	on("GET", repo+"/actions/runs/{run_id}/attempts/{attempt_number}/jobs", "actions", onRun((*Server).listJobs)),
 	on("GET", repo+"/actions/runs/{run_id}/approvals", "actions", onRun((*Server).listApprovals)),
 	on("GET", repo+"/actions/runs/{run_id}/artifacts", "actions", onRun((*Server).listArtifacts)),
 	on("GET", repo+"/actions/artifacts", "actions", func(s *Server, c *call) reply { return s.listArtifacts(c, nil) }),

@@ -44,18 +44,24 @@ type Run struct {
 	status           string
 	conclusion       *string
 	approvals        []Approval
+	jobs             []*Job
 	released         map[int64]bool // by environment
 }
 
 // StartRun starts a run and freezes its event.
 func (s *Server) StartRun(t Trigger) *Run {
 	defer s.lock()()
+	return s.startRun(t)
+}
+
+func (s *Server) startRun(t Trigger) *Run {
 	t.Workflow = cmp.Or(t.Workflow, ".github/workflows/terraform.yml")
 	r := &Run{
 		ID: cmp.Or(t.ID, s.nextID()), server: s, trigger: t,
 		created: s.stamp(), attempt: 1, status: "in_progress", released: map[int64]bool{},
 	}
 	r.payload = encode(r.event())
+	s.creditPush(r)
 	// act gives every run the same id, so the newer takes the older one's place.
 	s.runs = append(slices.DeleteFunc(s.runs, func(old *Run) bool { return old.ID == r.ID }), r)
 	return r
@@ -63,6 +69,14 @@ func (s *Server) StartRun(t Trigger) *Run {
 
 // Event returns the payload, as the file at GITHUB_EVENT_PATH holds it.
 func (r *Run) Event() []byte { return slices.Clone(r.payload) }
+
+// Trigger returns what started the run.
+func (r *Run) Trigger() Trigger { return r.trigger }
+
+// listed reports whether GitHub still has the run. One that has not ended lives for 35 days at least.
+func (r *Run) listed() bool {
+	return r.server.retains(r.created) || r.conclusion == nil && r.server.Now().Before(r.created.AddDate(0, 0, 35))
+}
 
 // Attempt returns the number of the current attempt.
 func (r *Run) Attempt() int {
@@ -143,7 +157,7 @@ func onRun(serve func(*Server, *call, *Run) reply) func(*Server, *call) reply {
 	return func(s *Server, c *call) reply {
 		id := c.id("run_id")
 		r := find(s.runs, func(r *Run) bool { return r.ID == id })
-		if r == nil {
+		if r == nil || !r.listed() {
 			return notFound()
 		}
 		return serve(s, c, r)
@@ -160,7 +174,8 @@ func (s *Server) listRuns(c *call) reply {
 		return invalid("githubtest takes only a range of two times")
 	}
 	runs := newestFirst(s.runs, func(r *Run) bool {
-		return c.admits("head_sha", r.headSHA) && (!ranged || !r.created.Before(first) && !r.created.After(last))
+		return r.listed() && c.admits("event", r.trigger.Event) && c.admits("head_sha", r.headSHA) &&
+			(!ranged || !r.created.Before(first) && !r.created.After(last))
 	})
 	page, link := paginate(s, c, runs[:min(len(runs), 1000)])
 	return answer(http.StatusOK, struct {

@@ -52,7 +52,8 @@ type Config struct {
 	Repository    string
 	Private       bool
 	DefaultBranch string
-	RetentionDays int              // the most that an artifact is kept; 90 if zero
+	RetentionDays int              // how long runs, statuses and at most artifacts are kept; 90 if zero
+	RateLimit     int              // the requests that all jobs together may make in an hour, on GitHub 1,000; no limit if zero
 	Now           func() time.Time // time.Now if nil; Advance adds to it
 	Switches      Switches
 }
@@ -82,6 +83,10 @@ type Server struct {
 	runs         []*Run
 	jobs         map[string]*Job // by runtime token
 	artifacts    []*stored
+	activity     []*activity
+	workflows    map[string]Workflow // by file name
+	dispatched   []*Run
+	hour         hour
 
 	faults    []*Fault
 	intercept func(Request) Kind
@@ -101,7 +106,7 @@ func New(c Config) *Server {
 		config: c, url: "http://127.0.0.1:0", lastID: 1000, // nothing can listen on port 0
 		accounts: map[string]*account{}, tokens: map[string]*grant{}, commits: map[string]*commit{},
 		refs: map[string]string{}, tags: map[string]string{}, statuses: map[string][]Status{},
-		jobs: map[string]*Job{}, small: map[string]bool{},
+		jobs: map[string]*Job{}, small: map[string]bool{}, workflows: map[string]Workflow{},
 	}
 }
 
@@ -176,6 +181,11 @@ func (s *Server) lock() (unlock func()) {
 
 // stamp is the time as GitHub reports it.
 func (s *Server) stamp() time.Time { return s.Now().UTC().Truncate(time.Second) }
+
+// retains reports whether a run or a status of that age is still kept.
+func (s *Server) retains(created time.Time) bool {
+	return s.Now().Before(created.AddDate(0, 0, s.config.RetentionDays))
+}
 
 func (s *Server) nextID() int64 {
 	s.lastID++

@@ -50,7 +50,7 @@ func (s *Server) AddStatus(sha, creator string, status Status) {
 	s.addStatus(s.commit(sha).sha, s.account(creator).User, status)
 }
 
-// Statuses returns a commit's statuses, oldest first.
+// Statuses returns a commit's statuses, expired ones too, oldest first.
 func (s *Server) Statuses(sha string) []Status {
 	defer s.lock()()
 	return slices.Clone(s.statuses[sha])
@@ -104,7 +104,7 @@ func (s *Server) listStatuses(c *call) reply {
 	if at == nil {
 		return notFound()
 	}
-	return list(s, c, newestFirst(s.statuses[at.sha], nil), same)
+	return list(s, c, newestFirst(s.statuses[at.sha], func(old Status) bool { return s.retains(old.Created) }), same)
 }
 
 func (s *Server) createStatus(c *call) reply {

@@ -25,10 +25,9 @@ type Switches struct {
 	NoHashCheck                bool
 	RejectVersion4             bool
 
-	PublicReadsAreFree         bool // reading a public repository needs no permission
-	DependabotKeepsPermissions bool
-	ForksGetOIDC               bool
-	ShortComments              bool // the limit is 65,536 characters, not 262,144 bytes
+	PublicReadsAreFree bool // reading a public repository needs no permission
+	ForksGetOIDC       bool
+	ShortComments      bool // the limit is 65,536 characters, not 262,144 bytes
 
 	PageSize int // the most entries on any page; 100 if zero
 }
@@ -52,7 +51,7 @@ func SwitchesFrom(bits uint64) Switches {
 		&s.RerunNeedsNoApproval, &s.HideAppReviews, &s.SelfReviewByTriggeringActor, &s.HideTeamReviewers, &s.OmitAdminBypass,
 		&s.RunHeadIsMergeCommit, &s.RunPathHasRef, &s.PartialRerunHidesArtifacts, &s.RerunMayRepeatNames,
 		&s.UnfinishedUploadFreesName, &s.CamelCase, &s.NoHashCheck, &s.PublicReadsAreFree,
-		&s.DependabotKeepsPermissions, &s.ForksGetOIDC, &s.ShortComments,
+		&s.ForksGetOIDC, &s.ShortComments,
 	} {
 		*on, bits = bits&1 == 1, bits>>1
 	}

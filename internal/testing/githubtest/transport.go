@@ -128,8 +128,13 @@ func (s *Server) dispatch(c *call) reply {
 	if c.grant = s.tokens[c.token]; c.grant == nil && c.token != "" {
 		return refuse(http.StatusUnauthorized, "Bad credentials")
 	}
+	return s.metered(c, s.serveREST)
+}
+
+func (s *Server) serveREST(c *call) reply {
+	ours := strings.EqualFold(c.values["owner"]+"/"+c.values["repo"], s.config.Repository) || strings.EqualFold(c.values["org"], s.owner())
 	switch {
-	case !strings.EqualFold(c.values["owner"]+"/"+c.values["repo"], s.config.Repository), c.grant == nil && s.config.Private:
+	case !ours, c.grant == nil && s.config.Private:
 		return notFound()
 	case c.grant == nil && c.Method != http.MethodGet:
 		return refuse(http.StatusUnauthorized, "Requires authentication")

@@ -62,13 +62,13 @@ func (r *Run) play(j *Job) {
 	if permissions == nil {
 		permissions = r.caller.Permissions
 	}
-	j.Job = r.Job(githubtest.JobSpec{Name: j.ID, Environment: j.Environment, Permissions: permissions})
+	j.Job = r.Job(githubtest.JobSpec{Name: j.ID, Title: r.caller.title(j), Environment: j.Environment, Permissions: permissions})
 	r.History = append(r.History, j)
 	defer r.runner.occupy()()
 
 	secrets, steps := maps.Clone(r.secrets), object{}
 	for name, values := range r.runner.EnvironmentSecrets {
-		if strings.EqualFold(name, j.Environment) {
+		if strings.EqualFold(name, j.Environment) && !r.byDependabot {
 			maps.Copy(secrets, values)
 		}
 	}
@@ -98,6 +98,7 @@ func (r *Run) play(j *Job) {
 	default:
 		j.Result = Success
 	}
+	j.Finish(j.Result)
 }
 
 func (r *Run) step(ctx context.Context, j *Job, s *scope, step stepSpec) *Step {
@@ -129,6 +130,7 @@ func (r *Run) Alone(spec githubtest.JobSpec, ref string, inputs ...string) *Step
 	if s.Code != 0 {
 		j.Result = Failure
 	}
+	j.Finish(j.Result)
 	return s
 }
 

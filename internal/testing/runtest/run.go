@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/tfseal/tfseal/internal/testing/githubtest"
 )
@@ -26,41 +23,12 @@ type Run struct {
 	github  object
 	inputs  object
 	secrets map[string]string
+	// byDependabot is set for a run that gets no Actions secrets.
+	byDependabot bool
 	// jobs holds the legs of each job that has been reached, and none for one that was skipped.
 	jobs   map[string][]*Job
 	ctx    context.Context
 	cancel context.CancelFunc
-}
-
-// Start starts a run of a caller, which must have the trigger's event. With no
-// caller, the run has only the jobs that Alone plays.
-func (r *Runner) Start(caller *Caller, trigger githubtest.Trigger) *Run {
-	if caller != nil {
-		if trigger.Workflow = cmp.Or(trigger.Workflow, caller.Path); !slices.Contains(caller.Events, trigger.Event) {
-			panic("runtest: the caller does not run on " + trigger.Event)
-		}
-	}
-	run := &Run{Run: r.Hub.StartRun(trigger), runner: r, caller: caller, jobs: map[string][]*Job{}, secrets: map[string]string{}}
-	run.ctx, run.cancel = context.WithCancel(context.Background())
-	if caller == nil {
-		return run
-	}
-	var event object
-	must(json.Unmarshal(run.Event(), &event))
-	run.github = object{"event_name": trigger.Event, "event": event}
-	s := &scope{contexts: object{"github": run.github, "inputs": trigger.Inputs, "vars": r.Vars, "secrets": r.Secrets}}
-	if caller.own {
-		maps.Copy(run.secrets, r.Secrets)
-		return run
-	}
-	run.inputs = caller.inputs(s)
-	for name, value := range caller.Secrets {
-		run.secrets[name] = text(s.expand(value))
-	}
-	if !s.holds(caller.condition) {
-		run.end(Skipped)
-	}
-	return run
 }
 
 // Play runs jobs until the run ends or waits for an environment, and returns r.

@@ -48,6 +48,8 @@ type Runner struct {
 	// Vars and Secrets are the repository's. EnvironmentSecrets, by environment, win over Secrets.
 	Vars, Secrets      map[string]string
 	EnvironmentSecrets map[string]map[string]string
+	// DependabotSecrets take the place of all of those secrets in a run that Dependabot starts.
+	DependabotSecrets map[string]string
 	// Inputs fill in the action's inputs that a workflow leaves empty, such as terraform-path.
 	Inputs map[string]string
 

@@ -20,14 +20,16 @@ import (
 // A test may change its fields before it starts a run.
 type Caller struct {
 	// Path is the file's, in the user's repository.
-	Path        string
-	Events      []string
-	Permissions githubtest.Permissions
+	Path   string
+	Events []string
+	// DispatchInputs are the inputs of its workflow_dispatch trigger.
+	DispatchInputs map[string]Input
+	Permissions    githubtest.Permissions
 	// With and Secrets may hold expressions.
 	With, Secrets map[string]string
 
-	condition string
-	called    *workflow
+	job, condition string
+	called         *workflow
 	// own is set for a workflow that has the jobs itself.
 	own bool
 }
@@ -35,22 +37,40 @@ type Caller struct {
 // ParseWorkflow reads a user's workflow whose own jobs use the action.
 func ParseWorkflow(source string) *Caller {
 	w := parse([]byte(source))
-	return &Caller{Path: ".github/workflows/terraform.yml", Events: slices.Sorted(maps.Keys(w.On)), Permissions: w.Permissions, called: w, own: true}
+	c := w.caller("terraform.yml")
+	c.Permissions, c.called, c.own = w.Permissions, w, true
+	return c
 }
 
 // LoadCaller reads a caller from workflows/, as in LoadCaller("one-root").
-func LoadCaller(name string) *Caller {
-	w := load("workflows/" + name + ".yml")
+func LoadCaller(name string) *Caller { return load("workflows/" + name + ".yml").calling() }
+
+// ParseCaller reads a user's workflow that calls one of the reusable ones.
+func ParseCaller(source string) *Caller { return parse([]byte(source)).calling() }
+
+func (w *workflow) calling() *Caller {
 	for _, id := range w.order {
 		job := w.Jobs[id]
 		if file, _, ok := strings.Cut(path.Base(job.Uses), "@"); ok {
-			return &Caller{
-				Path: ".github/workflows/" + file, Events: slices.Sorted(maps.Keys(w.On)), Permissions: maps.Clone(job.Permissions),
-				With: cloned(job.With), Secrets: cloned(job.Secrets), condition: job.If, called: load(".github/workflows/" + file),
-			}
+			c := w.caller(file)
+			c.Permissions, c.With, c.Secrets = maps.Clone(job.Permissions), cloned(job.With), cloned(job.Secrets)
+			c.job, c.condition, c.called = id, job.If, load(".github/workflows/"+file)
+			return c
 		}
 	}
-	panic("runtest: " + name + " calls no reusable workflow")
+	panic("runtest: the file calls no reusable workflow")
+}
+
+func (w *workflow) caller(file string) *Caller {
+	return &Caller{Path: ".github/workflows/" + file, Events: slices.Sorted(maps.Keys(w.On)), DispatchInputs: maps.Clone(w.On["workflow_dispatch"].Inputs)}
+}
+
+// title is a job's name in GitHub's API.
+func (c *Caller) title(j *Job) string {
+	if c.own {
+		return j.Title
+	}
+	return c.job + " / " + j.Title
 }
 
 func cloned(from map[string]string) map[string]string {
@@ -86,9 +106,11 @@ func (c *Caller) inputs(s *scope) object {
 		if !given {
 			value = input.Default
 		}
-		if inputs[name] = text(s.expand(value)); input.Type == "boolean" {
-			inputs[name] = inputs[name] == "true"
+		value = text(s.expand(value))
+		if given && input.Type == "boolean" && value != "true" && value != "false" {
+			panic(fmt.Sprintf("runtest: the input %s is a boolean, and gets %q", name, value))
 		}
+		inputs[name] = input.typed(value)
 	}
 	for id, job := range c.called.Jobs {
 		for name, level := range job.Permissions {
@@ -105,12 +127,12 @@ type workflow struct {
 	On          map[string]event
 	Permissions githubtest.Permissions
 	Jobs        map[string]*jobSpec
-	Inputs      map[string]input
+	Inputs      map[string]Input
 	order       []string
 }
 
 type event struct {
-	Inputs  map[string]input
+	Inputs  map[string]Input
 	Outputs map[string]struct{ Value string }
 }
 
@@ -123,7 +145,8 @@ func (e *event) UnmarshalYAML(node *yaml.Node) error {
 	return node.Decode((*plain)(e))
 }
 
-type input struct{ Type, Default string }
+// Input is how a workflow or an action declares one.
+type Input struct{ Type, Default string }
 
 type jobSpec struct {
 	Name, If, Uses string

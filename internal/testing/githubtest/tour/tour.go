@@ -37,7 +37,8 @@ type scene struct {
 func Prepare(hub *githubtest.Server) (*githubtest.Run, []Stop) {
 	s := scene{hub: hub}
 	hub.SetEnvironment(githubtest.Environment{
-		Name: "eu/production", Reviewers: []string{"reviewer"}, Teams: []githubtest.Team{{Slug: "platform"}}, ProtectedBranches: true,
+		Name: "eu/production", Reviewers: []string{"reviewer"}, ProtectedBranches: true,
+		Teams: []githubtest.Team{{Slug: "platform", Members: []string{"first", "second", "third"}}},
 	})
 	s.base = hub.CommitTo("main", map[string]string{"infra/main.tf": "a", "old.tf": "moves"})
 	s.head = hub.AddCommit(githubtest.Commit{Parents: []string{s.base}, Files: map[string]string{"new.tf": "moves"}, Removed: []string{"old.tf"}})
@@ -52,9 +53,12 @@ func Prepare(hub *githubtest.Server) (*githubtest.Run, []Stop) {
 		s.artifactID = s.run.PutArtifact(fmt.Sprint("plan-", i), []byte(Zip))
 		s.run.AddApproval("reviewer", "approved", "eu/production", "")
 		s.run.Job(githubtest.JobSpec{Environment: "eu/production"})
+		hub.AddReview(s.pull, "reviewer", "APPROVED")
+		hub.SetPusher(hub.CommitTo("busy", map[string]string{"a": fmt.Sprint(i)}), "pusher")
 		hub.AddStatus(s.head, "author", githubtest.Status{State: "success"})
 	}
 	hub.SetSecret("eu/production", "KEY")
+	hub.SetWorkflow(".github/workflows/terraform.yml", githubtest.Workflow{Dispatch: true, Inputs: []string{"follow-up"}})
 	hub.SetSecret("", "KEY")
 	hub.SetVariable("RECIPIENT", "age1")
 	hub.SetLabels(s.pull, "risk: low/none")
@@ -80,7 +84,21 @@ func (s scene) reads() []Stop {
 		}},
 		{"BranchTip", "contents: read", s.head, func(x ctx, c client) (string, error) { return c.BranchTip(x, "topic/1") }},
 		{"RefTip", "contents: read", s.base, func(x ctx, c client) (string, error) { return c.RefTip(x, "refs/heads/main") }},
-		{"TagCommit", "contents: read", s.base, func(x ctx, c client) (string, error) { return c.TagCommit(x, "v1") }},
+		{"RefTip", "contents: read", s.base, func(x ctx, c client) (string, error) { return c.RefTip(x, "refs/tags/v1") }},
+		{"ActivityUntil", "contents: read", "[pusher pusher pusher]", func(x ctx, c client) (string, error) {
+			moves, err := c.ActivityUntil(x, "refs/heads/busy", nil)
+			var logins []string
+			for _, move := range moves {
+				logins = append(logins, move.Actor.Login)
+			}
+			return fmt.Sprint(logins), err
+		}},
+		{"TeamMembers", "members: read", "3", func(x ctx, c client) (string, error) { return count(c.TeamMembers(x, "platform")) }},
+		{"Reviews", "pull-requests: read", "3", func(x ctx, c client) (string, error) { return count(c.Reviews(x, s.pull)) }},
+		{"RunJobs", "actions: read", "true", func(x ctx, c client) (string, error) {
+			jobs, err := c.RunJobs(x, s.run.ID, 1)
+			return fmt.Sprint(len(jobs) >= 3 && jobs[0].URL != ""), err
+		}},
 		{"Compare", "contents: read", "ahead [{new.tf old.tf renamed}] false", func(x ctx, c client) (string, error) {
 			r, err := c.Compare(x, s.base, s.head)
 			return fmt.Sprint(r.Status, " ", r.Files, r.Truncated), err
@@ -192,6 +210,11 @@ func (s scene) writes() []Stop {
 		{"DeploymentStatuses", "deployments: read", "true", func(x ctx, c client) (string, error) {
 			statuses, err := c.DeploymentStatuses(x, deployment)
 			return fmt.Sprint(len(statuses) == len(hub.Deployments()[0].Statuses)), err
+		}},
+		{"Dispatch", "actions: write", "true", func(x ctx, c client) (string, error) {
+			started, err := c.Dispatch(x, ".github/workflows/terraform.yml", "main", map[string]string{"follow-up": "1"})
+			runs := hub.TakeDispatched()
+			return fmt.Sprint(len(runs) == 1 && runs[0].ID == started.RunID), err
 		}},
 		{"DeleteArtifact", "actions: write", "2", func(x ctx, c client) (string, error) {
 			err := c.DeleteArtifact(x, s.artifactID)
