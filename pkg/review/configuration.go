@@ -11,15 +11,7 @@ import (
 type configuration struct {
 	// variables is keyed by module and name: "module.db.var.password".
 	variables map[string]*variable
-	// provisioners holds their types, by the address of the resource block.
-	provisioners map[string][]string
-	// references has each access attribute that is not a constant, with the
-	// addresses that it refers to.
-	references map[setting][]string
 }
-
-// setting is one attribute of a resource block.
-type setting struct{ block, attribute string }
 
 type variable struct {
 	secret, added bool
@@ -30,7 +22,7 @@ type variable struct {
 }
 
 func newConfiguration() configuration {
-	return configuration{map[string]*variable{}, map[string][]string{}, map[setting][]string{}}
+	return configuration{map[string]*variable{}}
 }
 
 func (c *configuration) variable(key string) *variable {
@@ -48,6 +40,7 @@ func (v *variable) holds(value plan.Value) {
 
 // Variable implements plan.Visitor.
 func (r *reviewer) Variable(name string, value plan.Value) {
+	r.source.addVariable(name, value)
 	r.config.variable("var." + name).holds(value)
 	r.secrets.collectCredentials(value)
 	if isCredential([]byte(name)) {
@@ -57,6 +50,7 @@ func (r *reviewer) Variable(name string, value plan.Value) {
 
 // Block implements plan.Visitor.
 func (r *reviewer) Block(b *plan.Block) {
+	r.source.addBlock(b)
 	switch b.Kind {
 	case plan.ProviderBlock:
 		module := ""
@@ -66,7 +60,6 @@ func (r *reviewer) Block(b *plan.Block) {
 		r.collectExpressions(module, b.Body)
 	case plan.ResourceBlock:
 		r.collectExpressions(b.Module, b.Body)
-		r.config.addResource(b)
 	case plan.VariableBlock:
 		if b.Body.Get("sensitive").IsTrue() {
 			v := r.config.variable(b.Module + "var." + b.Name)
@@ -117,29 +110,6 @@ func (r *reviewer) collectExpressions(module string, v plan.Value) {
 			r.collectExpressions(module, member)
 		}
 	}
-}
-
-func (c *configuration) addResource(b *plan.Block) {
-	for p := range b.Body.Get("provisioners").All() {
-		c.provisioners[b.Module+b.Name] = appendNew(c.provisioners[b.Module+b.Name], p.Get("type").Text())
-	}
-	for expression := range b.Body.Get("expressions").All() {
-		if accessAttributes[string(expression.Key())] && !expression.Get("constant_value").Exists() {
-			c.references[setting{b.Module + b.Name, string(expression.Key())}] = appendReferences(nil, b.Module, expression)
-		}
-	}
-}
-
-func appendReferences(list []string, module string, v plan.Value) []string {
-	for reference := range v.Get("references").All() {
-		list = append(list, module+reference.Text())
-	}
-	for member := range v.All() {
-		if member.Kind() >= plan.Array {
-			list = appendReferences(list, module, member)
-		}
-	}
-	return list
 }
 
 // addSecrets adds the values of the sensitive variables and of those named.

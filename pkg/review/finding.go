@@ -2,7 +2,6 @@ package review
 
 import (
 	"cmp"
-	"hash/maphash"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,29 +49,6 @@ func (m message) then(next message) message {
 	return message{m.format + " " + next.format, append(slices.Clip(m.parts), next.parts...)}
 }
 
-func (m *message) equals(other *message) bool {
-	return m.format == other.format && slices.EqualFunc(m.parts, other.parts, func(a, b part) bool {
-		return a.kind == b.kind && slices.Equal(a.items, b.items)
-	})
-}
-
-// messages shares the messages that recur, as interner does strings.
-type messages [1 << 9]*message
-
-func (t *messages) intern(m message) *message {
-	sum := maphash.String(seed, m.format)
-	for _, p := range m.parts {
-		for _, item := range p.items {
-			sum = sum*31 + maphash.String(seed, item)
-		}
-	}
-	slot := &t[sum%uint64(len(t))]
-	if *slot == nil || !(*slot).equals(&m) {
-		*slot = &message{m.format, m.parts}
-	}
-	return *slot
-}
-
 const maxItems = 4
 
 func (m message) appendTo(out []byte, hide *redactor) []byte {
@@ -114,7 +90,7 @@ func (p part) appendTo(out []byte, hide *redactor) []byte {
 type draft struct {
 	rule     *rule
 	address  string
-	message  *message
+	message  message
 	accepted *Exception
 	// renamedTo is the created resource that a destroyed one resembles.
 	renamedTo string
@@ -123,7 +99,7 @@ type draft struct {
 // find records a finding. ports are those that it opens, if it is about ports.
 func (r *reviewer) find(rule *rule, address string, m message, ports ...portRange) {
 	accepted := r.policy.exceptionFor(rule, address, ports)
-	r.findings.add(draft{rule: rule, address: address, message: r.messages.intern(m), accepted: accepted})
+	r.findings = append(r.findings, draft{rule: rule, address: address, message: m, accepted: accepted})
 }
 
 // exceptionFor returns the first exception that accepts a finding, or nil.
@@ -138,11 +114,16 @@ func (p Policy) exceptionFor(rule *rule, address string, ports []portRange) *Exc
 
 // conclude redacts and sorts the findings, and returns the verdict of the worst.
 func (r *reviewer) conclude(hide *redactor) ([]Finding, Verdict) {
-	findings := make([]Finding, 0, r.findings.len)
+	findings := make([]Finding, 0, len(r.findings))
+	messages := map[string]string{} // one copy of each
 	var text []byte
-	for d := range r.findings.all() {
+	for _, d := range r.findings {
 		text = d.message.appendTo(text[:0], hide)
-		f := Finding{Rule: d.rule.id, Severity: d.rule.severity, Address: hide.address(d.address), Message: r.strings.intern(text), Check: d.rule.check}
+		if messages[string(text)] == "" {
+			message := string(text)
+			messages[message] = message
+		}
+		f := Finding{Rule: d.rule.id, Severity: d.rule.severity, Address: hide.address(d.address), Message: messages[string(text)], Check: d.rule.check}
 		if d.rule == outOfScope && r.policy.Production {
 			f.Severity = Red
 		}

@@ -34,7 +34,7 @@ func (r *reviewer) judgeLifecycle(c change) {
 	stateful := kind != nil
 	switch {
 	case c.effect.has(deletes):
-		r.renames.destroyed(c, r.findings.len)
+		r.renames.destroyed(c, len(r.findings))
 		if stateful {
 			r.find(statefulDestroy, c.Address, say(kind.destroyed).then(c.cause()).then(c.recovery()))
 		} else {
@@ -137,11 +137,11 @@ func (r *reviewer) judgeWhole(s *plan.Summary) {
 }
 
 func (r *reviewer) judgeProvisioners(resources []Resource) {
-	if len(r.config.provisioners) == 0 {
+	if len(r.source.provisioners) == 0 {
 		return
 	}
 	for i, res := range resources {
-		types := r.config.provisioners[withoutKeys(res.Address)]
+		types := r.source.provisioners[withoutKeys(res.Address)]
 		switch e := r.effects[i]; {
 		case types == nil:
 		case e.has(creates | replaces):

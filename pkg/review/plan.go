@@ -29,41 +29,25 @@ func Plan(in io.Reader, p Policy) (*Review, *Secrets, error) {
 // reviewer gathers a review as the plan streams by. A secret may be marked
 // after its copies were read, so all it holds is in clear until finish.
 type reviewer struct {
-	policy   Policy
-	secrets  *Secrets
-	strings  interner
-	messages messages
-	differ   differ
-	config   configuration
-	renames  renames
+	judgement
+	secrets *Secrets
+	strings interner
+	differ  differ
+	config  configuration
 
 	review    Review
 	resources pile[Resource]
-	effects   []effect // of each resource
-	findings  pile[draft]
 	actions   map[string][]string
-
-	// Access that can be judged only with the configuration, which comes last.
-	unknowns  []unknownAttribute
-	documents []deferredDocument
-	document  plan.Document
 }
 
 func newReviewer(p Policy) *reviewer {
-	r := &reviewer{policy: p, secrets: &Secrets{}, config: newConfiguration(), actions: map[string][]string{}}
+	r := &reviewer{judgement: judgement{policy: p, source: newSource()}, secrets: &Secrets{}, config: newConfiguration(), actions: map[string][]string{}}
 	r.review = Review{Schema: Schema, Details: Names}
 	if p.Details == Values {
 		r.review.Details = Values
 	}
 	r.differ = differ{values: p.Details == Values, strings: &r.strings, secrets: r.secrets}
 	return r
-}
-
-// change is a resource's change with what the rules share about it.
-type change struct {
-	*plan.Change
-	effect     effect
-	attributes []*Attribute
 }
 
 // Object implements plan.Visitor.
@@ -83,6 +67,7 @@ func (r *reviewer) Change(c *plan.Change) {
 		r.secrets.addCredential(c.After)
 	}
 	e := effectOf(c)
+	r.countExisting(c)
 	if e == 0 && c.Section != plan.Deferred {
 		return
 	}
@@ -103,7 +88,6 @@ func (r *reviewer) Change(c *plan.Change) {
 	case plan.Resources:
 		r.review.Counts.add(e)
 		r.resources.add(res)
-		r.effects = append(r.effects, e)
 		r.judge(change{c, e, res.Attributes})
 	}
 	if e.has(unknownEffect) {
@@ -142,22 +126,6 @@ func (r *reviewer) actionList(actions tfjson.Actions) []string {
 	return list
 }
 
-func (r *reviewer) judge(c change) {
-	if c.Mode == tfjson.DataResourceMode && !c.effect.has(replaces|forgets|imports) {
-		r.judgeDataSource(c)
-		return
-	}
-	r.judgeScope(c)
-	r.judgeLifecycle(c)
-	r.judgeSafeguards(c)
-	if c.effect.has(creates | updates | replaces | unknownEffect) {
-		before, after := c.baseline(), field{c.After, c.AfterUnknown}
-		r.judgeNetwork(c, before, after)
-		r.judgePolicies(c, before, after)
-		r.judgeBindings(c, before, after)
-	}
-}
-
 func (r *reviewer) finish(s *plan.Summary) *Review {
 	slices.Sort(s.Invocations)
 	slices.SortStableFunc(s.FailedChecks, func(a, b plan.FailedCheck) int { return cmp.Compare(a.Address, b.Address) })
@@ -166,12 +134,7 @@ func (r *reviewer) finish(s *plan.Summary) *Review {
 	out.Errored, out.Invocations = s.Errored, s.Invocations
 	out.Changes = len(out.Resources)+len(out.Outputs)+len(out.Deferred)+len(out.Invocations) > 0
 
-	r.judgeWhole(s)
-	r.judgeDrift(out.Resources)
-	r.judgeProvisioners(out.Resources)
-	r.judgeUnknowns()
-	r.suggestMoves()
-	r.unknowns, r.documents, r.renames = nil, nil, renames{} // make room for the findings
+	r.judgePlan(s, &out)
 
 	r.config.addSecrets(r.secrets, r.policy.SecretVariables)
 	hide := newRedactor(r.secrets, out.Details == Values)
@@ -187,7 +150,6 @@ func (r *reviewer) finish(s *plan.Summary) *Review {
 		out.Invocations[i] = hide.address(address)
 	}
 	out.Findings, out.Verdict = r.conclude(hide)
-	out.Cost = r.policy.Cost
 	out.add(r.policy, r.policy.Reported)
 	return &out
 }

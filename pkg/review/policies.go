@@ -77,17 +77,11 @@ func (r *reviewer) judgePolicies(c change, before, after field) {
 	}
 }
 
-var policySieve = newSieve(slices.Values(policyAttributes))
-
 // policiesOf returns the policyAttributes that v has, known or not.
 func policiesOf(v field) (names []string) {
-	for _, object := range [...]plan.Value{v.Value, v.mask} {
-		for m := object.First(); m.Exists(); m = m.Next() {
-			if key := m.Key(); policySieve.passes(key) {
-				if i := slices.Index(policyAttributes, string(key)); i >= 0 {
-					names = appendNew(names, policyAttributes[i])
-				}
-			}
+	for _, name := range policyAttributes {
+		if v.Get(name).Exists() || v.mask.Get(name).Exists() {
+			names = append(names, name)
 		}
 	}
 	return names

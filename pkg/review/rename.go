@@ -9,7 +9,7 @@ type renames struct {
 }
 
 type renameGroup struct {
-	destroyed, created pile[candidate]
+	destroyed, created []candidate
 	// The fingerprints of the first of each, by attribute.
 	old, fresh map[string]uint64
 }
@@ -50,14 +50,16 @@ func (r *renames) destroyed(c change, finding int) {
 		return
 	}
 	g := r.group(c.Type)
-	if g.destroyed.add(candidate{nameOf(c.Before), c.Address, finding}); g.old == nil {
+	g.destroyed = append(g.destroyed, candidate{nameOf(c.Before), c.Address, finding})
+	if g.old == nil {
 		g.old = settings(c.Before)
 	}
 }
 
 func (r *renames) created(c change) {
 	g := r.group(c.Type)
-	if g.created.add(candidate{name: nameOf(c.After), address: c.Address}); g.fresh == nil {
+	g.created = append(g.created, candidate{name: nameOf(c.After), address: c.Address})
+	if g.fresh == nil {
 		g.fresh = settings(c.After)
 	}
 }
@@ -73,7 +75,7 @@ func settings(v plan.Value) map[string]uint64 {
 }
 
 func (g *renameGroup) isLonePair() bool {
-	if g.destroyed.len != 1 || g.created.len != 1 || g.created.at(0).name != 0 || len(g.fresh) == 0 {
+	if len(g.destroyed) != 1 || len(g.created) != 1 || g.created[0].name != 0 || len(g.fresh) == 0 {
 		return false
 	}
 	for attribute, sum := range g.fresh {
@@ -85,9 +87,10 @@ func (g *renameGroup) isLonePair() bool {
 }
 
 // uniquelyNamed maps each name to its candidate, or to nil if it has several.
-func uniquelyNamed(candidates *pile[candidate]) map[uint64]*candidate {
-	named := make(map[uint64]*candidate, candidates.len)
-	for c := range candidates.all() {
+func uniquelyNamed(candidates []candidate) map[uint64]*candidate {
+	named := make(map[uint64]*candidate, len(candidates))
+	for i := range candidates {
+		c := &candidates[i]
 		if _, seen := named[c.name]; seen || c.name == 0 {
 			named[c.name] = nil
 		} else {
@@ -101,12 +104,12 @@ func (r *reviewer) suggestMoves() {
 	for _, g := range r.renames.byType {
 		switch {
 		case g.isLonePair():
-			r.findings.at(g.destroyed.at(0).finding).renamedTo = g.created.at(0).address
-		case g.destroyed.len > 0 && g.created.len > 0:
-			created := uniquelyNamed(&g.created)
-			for name, old := range uniquelyNamed(&g.destroyed) {
+			r.findings[g.destroyed[0].finding].renamedTo = g.created[0].address
+		case len(g.destroyed) > 0 && len(g.created) > 0:
+			created := uniquelyNamed(g.created)
+			for name, old := range uniquelyNamed(g.destroyed) {
 				if old != nil && created[name] != nil {
-					r.findings.at(old.finding).renamedTo = created[name].address
+					r.findings[old.finding].renamedTo = created[name].address
 				}
 			}
 		}

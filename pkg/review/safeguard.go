@@ -1,7 +1,6 @@
 package review
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -58,8 +57,6 @@ var safeguards = func() map[string][]safeguard {
 	}
 	return byAttribute
 }()
-
-var safeguardSieve = newSieve(maps.Keys(safeguards))
 
 var s3BlockFlags = []string{"block_public_acls", "block_public_policy", "ignore_public_acls", "restrict_public_buckets"}
 
@@ -146,11 +143,7 @@ type loss struct{ off, unknown []string }
 func (c change) lowered(after field) (protections, publicBlocks loss) {
 	before := field{Value: c.Before}
 	for attribute := c.Before.First(); attribute.Exists(); attribute = attribute.Next() {
-		name := attribute.Key()
-		if !safeguardSieve.passes(name) {
-			continue
-		}
-		for _, s := range safeguards[string(name)] {
+		for _, s := range safeguards[string(attribute.Key())] {
 			if !s.on(before.get(s.path)) {
 				continue
 			}

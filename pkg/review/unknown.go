@@ -33,8 +33,8 @@ func (r *reviewer) noteUnknown(c change, attribute string, certain bool, before 
 func (r *reviewer) judgeUnknowns() {
 	users := map[string][]unknownAttribute{} // by the block that they refer to
 	for _, u := range r.unknowns {
-		references, isSet := r.config.references[setting{withoutKeys(u.address), u.attribute}]
-		if u.certain || isSet {
+		references, isSet := r.source.references[setting{withoutKeys(u.address), u.attribute}]
+		if u.certain || isSet && !r.source.isNull(references) {
 			r.findUnknown(u.address, u.attribute)
 		}
 		for i, block := range references {
