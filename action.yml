@@ -18,6 +18,12 @@ inputs:
   github-token:
     description: "The token for GitHub's API. Terraform never sees it."
     default: "${{ github.token }}"
+  settings:
+    description: "Several inputs as one JSON object, such as a reusable workflow's toJSON(inputs). An input that is set by itself overrides it."
+  roots:
+    description: "In a manual run: the roots to plan, separated by commas, spaces or lines. If empty, every root."
+  only-environment:
+    description: "In a manual run: plan only the roots of this environment."
   tool:
     description: "terraform, the default, or tofu."
   terraform-version:
@@ -31,8 +37,7 @@ inputs:
   workspace:
     description: "The workspace. Apply takes the plan's, and refuses another."
   create-workspace:
-    description: "Create the workspace if it does not exist."
-    default: "false"
+    description: "Create the workspace if it does not exist. The default is false."
   variables:
     description: "One name=value a line, or name<<END for a value of several lines. Apply uses only ephemeral variables and encryption passphrases."
   var-file:
@@ -46,19 +51,15 @@ inputs:
   replace:
     description: "Addresses to replace. One a line."
   destroy:
-    description: "Plan to destroy everything."
-    default: "false"
+    description: "Plan to destroy everything. The default is false."
   refresh-only:
-    description: "Plan only to bring the state up to date."
-    default: "false"
+    description: "Plan only to bring the state up to date. The default is false."
   parallelism:
     description: "How many operations run at once."
   lock:
-    description: "Lock the state while planning. false lets a read-only identity plan. Apply always locks."
-    default: "true"
+    description: "Lock the state while planning. false lets a read-only identity plan. Apply always locks. The default is true."
   lock-timeout:
-    description: "How long to wait for the state lock."
-    default: "300s"
+    description: "How long to wait for the state lock. The default is 300s."
   expect:
     description: "What this one change may touch: a line is PATTERN or ACTION[,ACTION] PATTERN."
   carry:
@@ -70,56 +71,43 @@ inputs:
   fail-on:
     description: "Exit with 3 at this verdict or a worse one: care or do-not-apply."
   comment:
-    description: "Comment on the pull request."
-    default: "true"
+    description: "Comment on the pull request. The default is true."
   labels:
-    description: "Label the pull request with the verdict."
-    default: "false"
+    description: "Label the pull request with the verdict. The default is false."
   encryption-recipient:
     description: "The age public keys to encrypt the payload to. One a line."
   encryption-key:
     description: "The age secret key. Keep it as a secret of the protected environment. One a line."
   unsafe-allow-plaintext:
-    description: "Let a public repository upload an unencrypted plan, which any GitHub account can then read."
-    default: "false"
+    description: "Let a public repository upload an unencrypted plan, which any GitHub account can then read. The default is false."
   retention-days:
-    description: "How long the plan's artifacts live."
-    default: "30"
+    description: "How long the plan's artifacts live. The default is 30."
   receipt-retention-days:
-    description: "How long a receipt's artifact lives."
-    default: "90"
+    description: "How long a receipt's artifact lives. The default is 90."
   keep-payload:
     description: "Keep the payload once it is applied. The default is to keep it only if it is encrypted."
   approval:
-    description: "How a plan is approved: environment, command or none."
-    default: "environment"
+    description: "How a plan is approved: environment, command or none. The default is environment."
   approvers:
     description: "The only logins that may approve. One a line."
   code:
     description: "In a manual run with approval: command, the code of the plan to apply."
   require-code:
-    description: "Accept only an approval whose comment holds the plan's code."
-    default: "false"
+    description: "Accept only an approval whose comment holds the plan's code. The default is false."
   allow-self-approval:
-    description: "Let whoever requested the change approve it."
-    default: "false"
+    description: "Let whoever requested the change approve it. The default is false."
   allow-older-commit:
-    description: "Let a branch's older commit apply while newer ones leave its source scope untouched."
-    default: "false"
+    description: "Let a branch's older commit apply while newer ones leave its source scope untouched. The default is false."
   allow-different-directory:
-    description: "Apply in another absolute directory than the plan's."
-    default: "false"
+    description: "Apply in another absolute directory than the plan's. The default is false."
   max-age:
     description: "How long a plan can be applied: 7d by default. Apply can shorten it, not lengthen it."
   on-difference:
-    description: "What to do when a merged change plans otherwise than it was reviewed: report, refuse, or refuse-unless-same, which also refuses where tfseal cannot tell."
-    default: "report"
+    description: "What to do when a merged change plans otherwise than it was reviewed: report, refuse, or refuse-unless-same, which also refuses where tfseal cannot tell. The default is report."
   check-convergence:
-    description: "Plan again after applying, to see that nothing is left to do."
-    default: "true"
+    description: "Plan again after applying, to see that nothing is left to do. The default is true."
   fail-on-divergence:
-    description: "Fail if that plan is not empty."
-    default: "false"
+    description: "Fail if that plan is not empty. The default is false."
   apply-on:
     description: "When plans apply: merge, pull-request or never. Other runs make a plan to read. If empty, this run applies."
   status-name:
@@ -154,6 +142,8 @@ outputs:
     description: "apply, re-plan, hold or recover."
   reason:
     description: "Why the decision is not apply."
+  admitted:
+    description: "From verify: true if at least one of the job's plans passed, even if the step failed because another did not."
   receipt-path:
     description: "The receipt, relative to the workspace. One a line for several roots."
   apply-completed:

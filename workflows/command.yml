@@ -14,6 +14,8 @@ on:
     inputs:
       code:
         description: The code of the plan to apply. Leave it empty to plan.
+      follow-up:
+        description: Leave this empty. tfseal sets it when it starts the next wave.
 permissions: {}
 jobs:
   terraform:
@@ -21,7 +23,7 @@ jobs:
     uses: your-org/tfseal/.github/workflows/terraform.yml@v1
     permissions:
       contents: read
-      actions: write # deletes the saved plan once it is used
+      actions: write # deletes a used plan, and starts the next wave
       pull-requests: write
       statuses: write
       deployments: write

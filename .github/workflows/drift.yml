@@ -98,23 +98,8 @@ jobs:
         uses: ./.tfseal-action
         with:
           command: discover
-          environment: ${{ inputs.environment }}
+          settings: ${{ toJSON(inputs) }}
           apply-on: never
-          working-directory: ${{ inputs.working-directory }}
-          tool: ${{ inputs.tool }}
-          terraform-version: ${{ inputs.terraform-version }}
-          terraform-path: ${{ inputs.terraform-path }}
-          terraform-mirror: ${{ inputs.terraform-mirror }}
-          terraform-mirror-key: ${{ inputs.terraform-mirror-key }}
-          workspace: ${{ inputs.workspace }}
-          variables: ${{ inputs.variables }}
-          var-file: ${{ inputs.var-file }}
-          backend-config: ${{ inputs.backend-config }}
-          target: ${{ inputs.target }}
-          parallelism: ${{ inputs.parallelism }}
-          lock: ${{ inputs.lock }}
-          lock-timeout: ${{ inputs.lock-timeout }}
-          details: ${{ inputs.details }}
 
   drift:
     name: drift ${{ matrix.name }}
@@ -160,21 +145,7 @@ jobs:
         uses: ./.tfseal-action
         with:
           command: drift
+          settings: ${{ toJSON(inputs) }}
           order: ${{ needs.discover.outputs.order }}
           batch: ${{ matrix.batch }}
           terraform-env: ${{ secrets.TFSEAL_PLAN_ENV || secrets.plan-env }}
-          working-directory: ${{ inputs.working-directory }}
-          tool: ${{ inputs.tool }}
-          terraform-version: ${{ inputs.terraform-version }}
-          terraform-path: ${{ inputs.terraform-path }}
-          terraform-mirror: ${{ inputs.terraform-mirror }}
-          terraform-mirror-key: ${{ inputs.terraform-mirror-key }}
-          workspace: ${{ inputs.workspace }}
-          variables: ${{ inputs.variables }}
-          var-file: ${{ inputs.var-file }}
-          backend-config: ${{ inputs.backend-config }}
-          target: ${{ inputs.target }}
-          parallelism: ${{ inputs.parallelism }}
-          lock: ${{ inputs.lock }}
-          lock-timeout: ${{ inputs.lock-timeout }}
-          details: ${{ inputs.details }}

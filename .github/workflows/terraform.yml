@@ -54,6 +54,8 @@ on:
 
       # The action's inputs, with the action's defaults. See docs/reference.md.
       working-directory: {type: string}
+      roots: {type: string}
+      only-environment: {type: string}
       tool: {type: string}
       terraform-version: {type: string}
       terraform-path: {type: string}
@@ -147,11 +149,12 @@ defaults:
 jobs:
   discover:
     runs-on: &runner ${{ fromJSON(startsWith(inputs.runs-on, '[') && inputs.runs-on || toJSON(inputs.runs-on)) }}
-    permissions: &reporting
+    permissions:
       contents: read
       actions: read
       pull-requests: write
       statuses: write
+      deployments: write
     outputs:
       order: ${{ steps.discover.outputs.order }}
       matrix: ${{ steps.discover.outputs.matrix }}
@@ -183,50 +186,7 @@ jobs:
         uses: ./.tfseal-action
         with:
           command: discover
-          environment: ${{ inputs.environment }}
-          apply-on: ${{ inputs.apply-on }}
-          working-directory: ${{ inputs.working-directory }}
-          tool: ${{ inputs.tool }}
-          terraform-version: ${{ inputs.terraform-version }}
-          terraform-path: ${{ inputs.terraform-path }}
-          terraform-mirror: ${{ inputs.terraform-mirror }}
-          terraform-mirror-key: ${{ inputs.terraform-mirror-key }}
-          workspace: ${{ inputs.workspace }}
-          create-workspace: ${{ inputs.create-workspace }}
-          variables: ${{ inputs.variables }}
-          var-file: ${{ inputs.var-file }}
-          backend-config: ${{ inputs.backend-config }}
-          target: ${{ inputs.target }}
-          replace: ${{ inputs.replace }}
-          destroy: ${{ inputs.destroy }}
-          refresh-only: ${{ inputs.refresh-only }}
-          parallelism: ${{ inputs.parallelism }}
-          lock: ${{ inputs.lock }}
-          lock-timeout: ${{ inputs.lock-timeout }}
-          expect: ${{ inputs.expect }}
-          carry: ${{ inputs.carry }}
-          source-paths: ${{ inputs.source-paths }}
-          retention-days: ${{ inputs.retention-days }}
-          receipt-retention-days: ${{ inputs.receipt-retention-days }}
-          keep-payload: ${{ inputs.keep-payload }}
-          max-age: ${{ inputs.max-age }}
-          encryption-recipient: ${{ inputs.encryption-recipient }}
-          unsafe-allow-plaintext: ${{ inputs.unsafe-allow-plaintext }}
-          approval: ${{ inputs.approval }}
-          approvers: ${{ inputs.approvers }}
-          code: ${{ inputs.code }}
-          require-code: ${{ inputs.require-code }}
-          allow-self-approval: ${{ inputs.allow-self-approval }}
-          allow-older-commit: ${{ inputs.allow-older-commit }}
-          allow-different-directory: ${{ inputs.allow-different-directory }}
-          on-difference: ${{ inputs.on-difference }}
-          check-convergence: ${{ inputs.check-convergence }}
-          fail-on-divergence: ${{ inputs.fail-on-divergence }}
-          comment: ${{ inputs.comment }}
-          labels: ${{ inputs.labels }}
-          details: ${{ inputs.details }}
-          fail-on: ${{ inputs.fail-on }}
-          status-name: ${{ inputs.status-name }}
+          settings: ${{ toJSON(inputs) }}
 
   plan:
     name: plan ${{ matrix.name }}
@@ -246,6 +206,7 @@ jobs:
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
+          ref: ${{ matrix.ref }}
           persist-credentials: false
       - *get-tfseal
       - *choose-runtime
@@ -274,57 +235,15 @@ jobs:
         uses: ./.tfseal-action
         with:
           command: plan
+          settings: ${{ toJSON(inputs) }}
           order: ${{ needs.discover.outputs.order }}
           batch: ${{ matrix.batch }}
           terraform-env: ${{ secrets.TFSEAL_PLAN_ENV || secrets.plan-env }}
-          working-directory: ${{ inputs.working-directory }}
-          tool: ${{ inputs.tool }}
-          terraform-version: ${{ inputs.terraform-version }}
-          terraform-path: ${{ inputs.terraform-path }}
-          terraform-mirror: ${{ inputs.terraform-mirror }}
-          terraform-mirror-key: ${{ inputs.terraform-mirror-key }}
-          workspace: ${{ inputs.workspace }}
-          create-workspace: ${{ inputs.create-workspace }}
-          variables: ${{ inputs.variables }}
-          var-file: ${{ inputs.var-file }}
-          backend-config: ${{ inputs.backend-config }}
-          target: ${{ inputs.target }}
-          replace: ${{ inputs.replace }}
-          destroy: ${{ inputs.destroy }}
-          refresh-only: ${{ inputs.refresh-only }}
-          parallelism: ${{ inputs.parallelism }}
-          lock: ${{ inputs.lock }}
-          lock-timeout: ${{ inputs.lock-timeout }}
-          expect: ${{ inputs.expect }}
-          carry: ${{ inputs.carry }}
-          source-paths: ${{ inputs.source-paths }}
-          retention-days: ${{ inputs.retention-days }}
-          receipt-retention-days: ${{ inputs.receipt-retention-days }}
-          keep-payload: ${{ inputs.keep-payload }}
-          max-age: ${{ inputs.max-age }}
-          encryption-recipient: ${{ inputs.encryption-recipient }}
-          unsafe-allow-plaintext: ${{ inputs.unsafe-allow-plaintext }}
-          approval: ${{ inputs.approval }}
-          approvers: ${{ inputs.approvers }}
-          code: ${{ inputs.code }}
-          require-code: ${{ inputs.require-code }}
-          allow-self-approval: ${{ inputs.allow-self-approval }}
-          allow-older-commit: ${{ inputs.allow-older-commit }}
-          allow-different-directory: ${{ inputs.allow-different-directory }}
-          on-difference: ${{ inputs.on-difference }}
-          check-convergence: ${{ inputs.check-convergence }}
-          fail-on-divergence: ${{ inputs.fail-on-divergence }}
-          comment: ${{ inputs.comment }}
-          labels: ${{ inputs.labels }}
-          details: ${{ inputs.details }}
-          fail-on: ${{ inputs.fail-on }}
-          status-name: ${{ inputs.status-name }}
 
   report:
     needs: [discover, plan]
     if: ${{ !cancelled() && needs.discover.outputs.order }}
     runs-on: *runner
-    permissions: *reporting
     outputs:
       matrix: ${{ steps.report.outputs.matrix }}
       changes: ${{ steps.report.outputs.changes }}
@@ -341,52 +260,9 @@ jobs:
         uses: ./.tfseal-action
         with:
           command: report
+          settings: ${{ toJSON(inputs) }}
           order: ${{ needs.discover.outputs.order }}
           results: ${{ needs.plan.result }}
-          environment: ${{ inputs.environment }}
-          apply-on: ${{ inputs.apply-on }}
-          working-directory: ${{ inputs.working-directory }}
-          tool: ${{ inputs.tool }}
-          terraform-version: ${{ inputs.terraform-version }}
-          terraform-path: ${{ inputs.terraform-path }}
-          terraform-mirror: ${{ inputs.terraform-mirror }}
-          terraform-mirror-key: ${{ inputs.terraform-mirror-key }}
-          workspace: ${{ inputs.workspace }}
-          create-workspace: ${{ inputs.create-workspace }}
-          variables: ${{ inputs.variables }}
-          var-file: ${{ inputs.var-file }}
-          backend-config: ${{ inputs.backend-config }}
-          target: ${{ inputs.target }}
-          replace: ${{ inputs.replace }}
-          destroy: ${{ inputs.destroy }}
-          refresh-only: ${{ inputs.refresh-only }}
-          parallelism: ${{ inputs.parallelism }}
-          lock: ${{ inputs.lock }}
-          lock-timeout: ${{ inputs.lock-timeout }}
-          expect: ${{ inputs.expect }}
-          carry: ${{ inputs.carry }}
-          source-paths: ${{ inputs.source-paths }}
-          retention-days: ${{ inputs.retention-days }}
-          receipt-retention-days: ${{ inputs.receipt-retention-days }}
-          keep-payload: ${{ inputs.keep-payload }}
-          max-age: ${{ inputs.max-age }}
-          encryption-recipient: ${{ inputs.encryption-recipient }}
-          unsafe-allow-plaintext: ${{ inputs.unsafe-allow-plaintext }}
-          approval: ${{ inputs.approval }}
-          approvers: ${{ inputs.approvers }}
-          code: ${{ inputs.code }}
-          require-code: ${{ inputs.require-code }}
-          allow-self-approval: ${{ inputs.allow-self-approval }}
-          allow-older-commit: ${{ inputs.allow-older-commit }}
-          allow-different-directory: ${{ inputs.allow-different-directory }}
-          on-difference: ${{ inputs.on-difference }}
-          check-convergence: ${{ inputs.check-convergence }}
-          fail-on-divergence: ${{ inputs.fail-on-divergence }}
-          comment: ${{ inputs.comment }}
-          labels: ${{ inputs.labels }}
-          details: ${{ inputs.details }}
-          fail-on: ${{ inputs.fail-on }}
-          status-name: ${{ inputs.status-name }}
 
   # One job a stage, because a matrix cannot order its legs. The apply jobs name
   # no permissions and so have the caller's: only `approval: command` needs
@@ -416,52 +292,13 @@ jobs:
         uses: ./.tfseal-action
         with:
           command: verify
+          settings: ${{ toJSON(inputs) }}
           seal: ${{ matrix.stage.seal }}
           environment: ${{ matrix.stage.environment }}
           approval: ${{ matrix.stage.approval }}
           approvers: ${{ matrix.stage.approvers }}
           batch: ${{ matrix.leg.batch }}
           encryption-key: ${{ secrets.TFSEAL_KEY || secrets.encryption-key }}
-          working-directory: ${{ inputs.working-directory }}
-          tool: ${{ inputs.tool }}
-          terraform-version: ${{ inputs.terraform-version }}
-          terraform-path: ${{ inputs.terraform-path }}
-          terraform-mirror: ${{ inputs.terraform-mirror }}
-          terraform-mirror-key: ${{ inputs.terraform-mirror-key }}
-          workspace: ${{ inputs.workspace }}
-          create-workspace: ${{ inputs.create-workspace }}
-          variables: ${{ inputs.variables }}
-          var-file: ${{ inputs.var-file }}
-          backend-config: ${{ inputs.backend-config }}
-          target: ${{ inputs.target }}
-          replace: ${{ inputs.replace }}
-          destroy: ${{ inputs.destroy }}
-          refresh-only: ${{ inputs.refresh-only }}
-          parallelism: ${{ inputs.parallelism }}
-          lock: ${{ inputs.lock }}
-          lock-timeout: ${{ inputs.lock-timeout }}
-          expect: ${{ inputs.expect }}
-          carry: ${{ inputs.carry }}
-          source-paths: ${{ inputs.source-paths }}
-          retention-days: ${{ inputs.retention-days }}
-          receipt-retention-days: ${{ inputs.receipt-retention-days }}
-          keep-payload: ${{ inputs.keep-payload }}
-          max-age: ${{ inputs.max-age }}
-          encryption-recipient: ${{ inputs.encryption-recipient }}
-          unsafe-allow-plaintext: ${{ inputs.unsafe-allow-plaintext }}
-          code: ${{ inputs.code }}
-          require-code: ${{ inputs.require-code }}
-          allow-self-approval: ${{ inputs.allow-self-approval }}
-          allow-older-commit: ${{ inputs.allow-older-commit }}
-          allow-different-directory: ${{ inputs.allow-different-directory }}
-          on-difference: ${{ inputs.on-difference }}
-          check-convergence: ${{ inputs.check-convergence }}
-          fail-on-divergence: ${{ inputs.fail-on-divergence }}
-          comment: ${{ inputs.comment }}
-          labels: ${{ inputs.labels }}
-          details: ${{ inputs.details }}
-          fail-on: ${{ inputs.fail-on }}
-          status-name: ${{ inputs.status-name }}
       - name: Log in to write
         if: inputs.aws-apply-role || inputs.google-apply-service-account || inputs.azure-apply-client-id
         uses: ./.tfseal-action/.github/actions/cloud-login
@@ -488,6 +325,7 @@ jobs:
         uses: ./.tfseal-action
         with:
           command: apply
+          settings: ${{ toJSON(inputs) }}
           terraform-env: ${{ secrets.TFSEAL_APPLY_ENV || secrets.apply-env }}
           seal: ${{ matrix.stage.seal }}
           environment: ${{ matrix.stage.environment }}
@@ -495,46 +333,6 @@ jobs:
           approvers: ${{ matrix.stage.approvers }}
           batch: ${{ matrix.leg.batch }}
           encryption-key: ${{ secrets.TFSEAL_KEY || secrets.encryption-key }}
-          working-directory: ${{ inputs.working-directory }}
-          tool: ${{ inputs.tool }}
-          terraform-version: ${{ inputs.terraform-version }}
-          terraform-path: ${{ inputs.terraform-path }}
-          terraform-mirror: ${{ inputs.terraform-mirror }}
-          terraform-mirror-key: ${{ inputs.terraform-mirror-key }}
-          workspace: ${{ inputs.workspace }}
-          create-workspace: ${{ inputs.create-workspace }}
-          variables: ${{ inputs.variables }}
-          var-file: ${{ inputs.var-file }}
-          backend-config: ${{ inputs.backend-config }}
-          target: ${{ inputs.target }}
-          replace: ${{ inputs.replace }}
-          destroy: ${{ inputs.destroy }}
-          refresh-only: ${{ inputs.refresh-only }}
-          parallelism: ${{ inputs.parallelism }}
-          lock: ${{ inputs.lock }}
-          lock-timeout: ${{ inputs.lock-timeout }}
-          expect: ${{ inputs.expect }}
-          carry: ${{ inputs.carry }}
-          source-paths: ${{ inputs.source-paths }}
-          retention-days: ${{ inputs.retention-days }}
-          receipt-retention-days: ${{ inputs.receipt-retention-days }}
-          keep-payload: ${{ inputs.keep-payload }}
-          max-age: ${{ inputs.max-age }}
-          encryption-recipient: ${{ inputs.encryption-recipient }}
-          unsafe-allow-plaintext: ${{ inputs.unsafe-allow-plaintext }}
-          code: ${{ inputs.code }}
-          require-code: ${{ inputs.require-code }}
-          allow-self-approval: ${{ inputs.allow-self-approval }}
-          allow-older-commit: ${{ inputs.allow-older-commit }}
-          allow-different-directory: ${{ inputs.allow-different-directory }}
-          on-difference: ${{ inputs.on-difference }}
-          check-convergence: ${{ inputs.check-convergence }}
-          fail-on-divergence: ${{ inputs.fail-on-divergence }}
-          comment: ${{ inputs.comment }}
-          labels: ${{ inputs.labels }}
-          details: ${{ inputs.details }}
-          fail-on: ${{ inputs.fail-on }}
-          status-name: ${{ inputs.status-name }}
       - name: archive-command
         if: always() && inputs.archive-command && (steps.apply.outputs.receipt-path || steps.verify.outputs.receipt-path)
         env:
@@ -599,7 +397,6 @@ jobs:
     needs: [discover, report, apply-1, apply-2, apply-3, apply-4, apply-5]
     if: always() && fromJSON(needs.report.outputs.matrix || '[]')[0]
     runs-on: *runner
-    permissions: *reporting
     outputs:
       applied: ${{ needs.apply-1.result == 'success' && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') }}
     steps:
@@ -609,49 +406,6 @@ jobs:
         uses: ./.tfseal-action
         with:
           command: conclude
+          settings: ${{ toJSON(inputs) }}
           order: ${{ needs.discover.outputs.order }}
           results: ${{ needs.apply-1.result }} ${{ needs.apply-2.result }} ${{ needs.apply-3.result }} ${{ needs.apply-4.result }} ${{ needs.apply-5.result }}
-          environment: ${{ inputs.environment }}
-          apply-on: ${{ inputs.apply-on }}
-          working-directory: ${{ inputs.working-directory }}
-          tool: ${{ inputs.tool }}
-          terraform-version: ${{ inputs.terraform-version }}
-          terraform-path: ${{ inputs.terraform-path }}
-          terraform-mirror: ${{ inputs.terraform-mirror }}
-          terraform-mirror-key: ${{ inputs.terraform-mirror-key }}
-          workspace: ${{ inputs.workspace }}
-          create-workspace: ${{ inputs.create-workspace }}
-          variables: ${{ inputs.variables }}
-          var-file: ${{ inputs.var-file }}
-          backend-config: ${{ inputs.backend-config }}
-          target: ${{ inputs.target }}
-          replace: ${{ inputs.replace }}
-          destroy: ${{ inputs.destroy }}
-          refresh-only: ${{ inputs.refresh-only }}
-          parallelism: ${{ inputs.parallelism }}
-          lock: ${{ inputs.lock }}
-          lock-timeout: ${{ inputs.lock-timeout }}
-          expect: ${{ inputs.expect }}
-          carry: ${{ inputs.carry }}
-          source-paths: ${{ inputs.source-paths }}
-          retention-days: ${{ inputs.retention-days }}
-          receipt-retention-days: ${{ inputs.receipt-retention-days }}
-          keep-payload: ${{ inputs.keep-payload }}
-          max-age: ${{ inputs.max-age }}
-          encryption-recipient: ${{ inputs.encryption-recipient }}
-          unsafe-allow-plaintext: ${{ inputs.unsafe-allow-plaintext }}
-          approval: ${{ inputs.approval }}
-          approvers: ${{ inputs.approvers }}
-          code: ${{ inputs.code }}
-          require-code: ${{ inputs.require-code }}
-          allow-self-approval: ${{ inputs.allow-self-approval }}
-          allow-older-commit: ${{ inputs.allow-older-commit }}
-          allow-different-directory: ${{ inputs.allow-different-directory }}
-          on-difference: ${{ inputs.on-difference }}
-          check-convergence: ${{ inputs.check-convergence }}
-          fail-on-divergence: ${{ inputs.fail-on-divergence }}
-          comment: ${{ inputs.comment }}
-          labels: ${{ inputs.labels }}
-          details: ${{ inputs.details }}
-          fail-on: ${{ inputs.fail-on }}
-          status-name: ${{ inputs.status-name }}

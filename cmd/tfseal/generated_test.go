@@ -11,7 +11,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/tfseal/tfseal/internal/flow"
 	"github.com/tfseal/tfseal/internal/options"
@@ -45,24 +44,6 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 	}
 }
 
-// The runner passes the file's defaults, and a reusable workflow empty text.
-func TestActionsDefaultsMeanWhatEmptyInputsDo(t *testing.T) {
-	data, err := os.ReadFile(top + "action.yml")
-	must(t, err)
-	var action struct {
-		Inputs map[string]struct{ Default string }
-	}
-	must(t, yaml.Unmarshal(data, &action))
-	got, err := options.Parse(func(name string) string { return action.Inputs[name].Default })
-	must(t, err)
-	want, err := options.Parse(func(string) string { return "" })
-	must(t, err)
-	want.Token = "${{ github.token }}"
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
-	}
-}
-
 func actionDefault(in options.Input) string {
 	if in.Name == "github-token" {
 		return "${{ github.token }}"
@@ -75,12 +56,13 @@ func actionFile(name, runs string) string {
 	fmt.Fprintf(&b, "# Generated from internal/options by: %s\nname: %s\ndescription: %s\n", regenerate, name, purpose)
 	b.WriteString("branding:\n  icon: shield\n  color: purple\n\ninputs:\n")
 	for _, in := range options.Inputs(new(options.Values)) {
-		fmt.Fprintf(&b, "  %s:\n    description: %q\n", in.Name, in.ActionHelp())
-		if in.Name == "command" {
+		fmt.Fprintf(&b, "  %s:\n    description: %q\n", in.Name, in.HelpWithDefault())
+		// The runner would pass a default as if it were set, and so override settings.
+		switch in.Name {
+		case "command":
 			b.WriteString("    required: true\n")
-		}
-		if value := actionDefault(in); value != "" {
-			fmt.Fprintf(&b, "    default: %q\n", value)
+		case "github-token":
+			fmt.Fprintf(&b, "    default: %q\n", actionDefault(in))
 		}
 	}
 	b.WriteString("\noutputs:\n")

@@ -48,3 +48,11 @@ func (in Input) ActionHelp() string {
 	}
 	return in.Help
 }
+
+// HelpWithDefault is ActionHelp for a file that cannot declare the default.
+func (in Input) HelpWithDefault() string {
+	if in.Default == "" {
+		return in.ActionHelp()
+	}
+	return in.ActionHelp() + " The default is " + in.Default + "."
+}

@@ -32,14 +32,17 @@ func text(to *string) kind {
 }
 
 func list(to *[]string) kind {
-	return parsed(to, "list", func(s string) (items []string, _ error) {
-		for line := range strings.Lines(s) {
-			if line = strings.TrimSpace(line); line != "" {
-				items = append(items, line)
-			}
+	return parsed(to, "list", func(s string) ([]string, error) { return lines(s), nil })
+}
+
+func lines(s string) (items []string) {
+	for line := range strings.Lines(s) {
+		item := strings.TrimSpace(line)
+		if item != "" {
+			items = append(items, item)
 		}
-		return items, nil
-	})
+	}
+	return items
 }
 
 // Words reads items that hold no space, so commas and spaces part them too.
@@ -49,6 +52,20 @@ func Words(s string) []string {
 
 func words(to *[]string) kind {
 	return parsed(to, "list", func(s string) ([]string, error) { return Words(s), nil })
+}
+
+func names(to *[]string) kind {
+	return parsed(to, "list", func(s string) ([]string, error) { return strings.Fields(strings.ReplaceAll(s, ",", " ")), nil })
+}
+
+// oneAddress runs to the next comma or line break that is not in a quoted key.
+var oneAddress = regexp.MustCompile(`(?:"(?:[^"\\\n]|\\.)*"|[^,\n])+`)
+
+// addresses also splits at commas, because the form of a manual run has only one line for an input.
+func addresses(to *[]string) kind {
+	return parsed(to, "list", func(s string) ([]string, error) {
+		return lines(strings.Join(oneAddress.FindAllString(s, -1), "\n")), nil
+	})
 }
 
 func choice[T ~string](to *T, choices ...string) kind {

@@ -52,3 +52,42 @@ func TestFaultsComeTogetherAndQuoteNoSecret(t *testing.T) {
 		}
 	}
 }
+
+func TestAnInputOverridesSettings(t *testing.T) {
+	got, err := parse(map[string]string{
+		"command": "apply", "environment": "staging", "workspace": "mine",
+		"settings": `{"environment": "production", "workspace": "shared", "lock": false, "destroy": true, "parallelism": 3,
+			"comment": "", "max-age": null, "roots": "network, app", "aws-region": ["not", "ours"], "github-token": "from a form"}`,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want, err := parse(map[string]string{
+		"command": "apply", "environment": "staging", "workspace": "mine", "lock": "false", "destroy": "true", "parallelism": "3",
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want.DefaultEnvironment, want.Roots = "production", []string{"network", "app"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestBadSettingsAreAUsageError(t *testing.T) {
+	for _, settings := range []string{"Object", "[]", `{"lock": true, "lock": false}`, `{"target": ["a.b"]}`, `{"lock": "maybe"}`} {
+		if _, err := parse(map[string]string{"settings": settings}); exit.Code(err) != exit.Usage {
+			t.Errorf("%s: %v", settings, err)
+		}
+	}
+}
+
+func TestAddressesFitOnOneLine(t *testing.T) {
+	got, err := parse(map[string]string{"target": `a.b, c.d["x, \"y"],` + "\r\nmodule.e[0]"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff([]string{"a.b", `c.d["x, \"y"]`, "module.e[0]"}, got.Targets); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -26,6 +26,13 @@ type Values struct {
 	Seal             string
 	Token            string
 
+	// DefaultEnvironment is the environment of a root for which .tfseal.yml names
+	// none. It differs from Environment only in a job that applies, where that is
+	// the job's own environment and this is the one in settings.
+	DefaultEnvironment string
+	Roots              []string
+	OnlyEnvironment    string
+
 	Tool, Version, Path string
 	Mirror, MirrorKey   string
 
@@ -77,22 +84,28 @@ type Values struct {
 	Results    []string
 }
 
-// Parse reads every input through get, where empty means the default. It
-// reports all faults together, and quotes no value that could be a secret.
+// Parse reads every input through get. An empty one has its value in the input
+// settings, or else its default. Parse reports all faults together, and quotes
+// no value that could be a secret.
 func Parse(get func(name string) string) (*Values, error) {
+	shared, err := parseSettings(get("settings"))
+	if err != nil {
+		return nil, &exit.Error{Code: exit.Usage, Err: err}
+	}
 	v := new(Values)
 	var faults []error
 	for _, in := range Inputs(v) {
-		text := get(in.Name)
-		if strings.TrimSpace(text) == "" {
-			text = in.Default
-		}
+		text := firstSet(get(in.Name), shared[in.Name], in.Default)
 		if text == "" {
 			continue
 		}
 		if err := in.kind.set(text); err != nil {
 			faults = append(faults, fmt.Errorf("%s: %w", in.Name, err))
 		}
+	}
+	v.DefaultEnvironment = v.Environment
+	if v.Command == "verify" || v.Command == "apply" {
+		v.DefaultEnvironment = strings.TrimSpace(firstSet(shared["environment"], v.Environment))
 	}
 	if v.Destroy && v.RefreshOnly {
 		faults = append(faults, errors.New("destroy and refresh-only exclude each other; choose one"))

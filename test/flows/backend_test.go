@@ -131,7 +131,9 @@ func TestAppliesToALocklessBackendNeverOverlap(t *testing.T) {
 func TestLocklessBackendNeedsDeployments(t *testing.T) {
 	backend := newStore(t)
 	s := newScene(t, public, backend.root(false, resource("a", "a")), "one-root")
-	s.caller.Permissions["deployments"] = "read"
+	s.before("apply", func(*runtest.Step) {
+		s.Hub.Inject(githubtest.Fault{Kind: githubtest.Forbidden, Match: "POST deployments", Times: githubtest.Always})
+	})
 	step := s.refused(s.approve(s.play(onPush), ""), 1, "hold", "failed")
 	s.has("the summary", step.Summary, "deployments: write")
 	backend.with(func() { s.equal("the state", backend.state, "") })

@@ -13,7 +13,7 @@ import (
 )
 
 // wired are the action's inputs that the workflow fills in by itself.
-var wired = []string{"command", "seal", "github-token", "terraform-env", "encryption-key", "order", "batch", "results"}
+var wired = []string{"command", "settings", "seal", "github-token", "terraform-env", "encryption-key", "order", "batch", "results"}
 
 func actionInputs() map[string]options.Input {
 	inputs := map[string]options.Input{}
@@ -49,48 +49,6 @@ func TestInputsKeepTheActionsDefaults(t *testing.T) {
 			}
 		}
 	}
-}
-
-func TestEveryInputAndSecretIsUsed(t *testing.T) {
-	for _, file := range reusable {
-		call, text := parse[workflow](t, file).On.Call, read(t, file)
-		for context, declared := range map[string]map[string]input{"inputs": call.Inputs, "secrets": call.Secrets} {
-			for name := range declared {
-				if !regexp.MustCompile(context + `\.` + name + `[^\w-]`).MatchString(text) {
-					t.Errorf("%s never uses %s.%s", file, context, name)
-				}
-			}
-		}
-	}
-}
-
-func TestStepsPassInputsUnderTheirOwnNames(t *testing.T) {
-	action := actionInputs()
-	eachCommand(t, func(where string, _ workflow, s step) {
-		for name, value := range s.With {
-			if _, ok := action[name]; !ok {
-				t.Errorf("%s: the action has no input %s", where, name)
-			}
-			if strings.Contains(value, "inputs.") && value != "${{ inputs."+name+" }}" {
-				t.Errorf("%s: %s gets %s", where, name, value)
-			}
-		}
-	})
-}
-
-// What the local command takes as a flag, the step must pass on.
-func TestStepsPassWhatTheirCommandReads(t *testing.T) {
-	eachCommand(t, func(where string, w workflow, s step) {
-		for name, in := range actionInputs() {
-			_, offered := w.On.Call.Inputs[name]
-			local := strings.Replace(s.command(), "drift", "plan", 1)
-			_, passed := s.With[name]
-			// A batch brings its own environment.
-			if offered && in.FlagOf(local) && !passed && name != "environment" {
-				t.Errorf("%s does not pass %s", where, name)
-			}
-		}
-	})
 }
 
 func TestSecretsReachOnlyTheStepsThatNeedThem(t *testing.T) {

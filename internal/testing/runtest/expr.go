@@ -199,6 +199,10 @@ func (s *scope) call(name string, arguments []any) (result any) {
 	case "fromJSON":
 		must(json.Unmarshal([]byte(text(arguments[0])), &result))
 		return result
+	case "toJSON":
+		data, err := json.Marshal(arguments[0], json.Deterministic(true))
+		must(err)
+		return string(data)
 	case "format":
 		return strings.ReplaceAll(text(arguments[0]), "{0}", text(arguments[1]))
 	case "contains":

@@ -20,6 +20,7 @@ package runtest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/tfseal/tfseal/internal/exit"
 	"github.com/tfseal/tfseal/internal/flow"
@@ -180,8 +183,10 @@ func (r *Runner) inputs(job *Job, with map[string]string) map[string]string {
 		}
 		inputs[name] = value
 	}
+	var settings object
+	must(json.Unmarshal([]byte(cmp.Or(with["settings"], "{}")), &settings))
 	for name, value := range r.Inputs {
-		if with[name] == "" {
+		if with[name] == "" && text(settings[name]) == "" {
 			inputs[name] = value
 		}
 	}

@@ -8,13 +8,16 @@ on:
   push:
     branches: [main]
   workflow_dispatch:
+    inputs:
+      follow-up:
+        description: Leave this empty. tfseal sets it when it starts the next wave.
 permissions: {}
 jobs:
   terraform:
     uses: your-org/tfseal/.github/workflows/terraform.yml@v1
     permissions:
       contents: read
-      actions: read
+      actions: write # starts the next wave
       pull-requests: write
       statuses: write
       deployments: write
