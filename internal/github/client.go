@@ -40,6 +40,7 @@ type Client struct {
 	token       string
 	base        *url.URL
 	policy      retry.Policy
+	cache       cache
 	budget      atomic.Pointer[Budget]
 }
 
@@ -171,7 +172,7 @@ func (c *Client) path(rest string) string { return "repos/" + c.owner + "/" + c.
 type transport struct{ *Client }
 
 func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	reply, err := t.policy.Fetch(t.authorized(request))
+	reply, err := t.cache.fetch(t.policy, t.authorized(request))
 	if err != nil {
 		return nil, err
 	}

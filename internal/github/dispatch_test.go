@@ -2,6 +2,7 @@ package github_test
 
 import (
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -39,8 +40,8 @@ func TestTheBudgetIsThatOfTheLatestReply(t *testing.T) {
 	w := furnish(t, githubtest.New(githubtest.Config{RateLimit: 2}), nil)
 	_, known := w.api.Budget()
 	equal(t, "known before any request", known, false)
-	for _, want := range []int{1, 0} {
-		must(w.api.Repository(t.Context()))(t)
+	for want, branch := range slices.Backward([]string{"main", "topic"}) {
+		must(w.api.BranchTip(t.Context(), branch))(t)
 		budget, _ := w.api.Budget()
 		equal(t, "remaining", budget.Remaining, want)
 	}

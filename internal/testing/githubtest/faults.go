@@ -105,7 +105,7 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.log)
 }
 
-// Count returns how many calls match a pattern. Those that match "/repos/" count against the rate limit.
+// Count returns how many calls match a pattern. Charged says how many counted against the rate limit.
 func (s *Server) Count(pattern string) int {
 	defer s.lock()()
 	return len(newestFirst(s.log, func(r Request) bool { return r.Matches(pattern) }))

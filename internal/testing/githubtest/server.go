@@ -87,6 +87,7 @@ type Server struct {
 	workflows    map[string]Workflow // by file name
 	dispatched   []*Run
 	hour         hour
+	charged      int
 
 	faults    []*Fault
 	intercept func(Request) Kind

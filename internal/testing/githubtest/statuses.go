@@ -9,6 +9,9 @@ import (
 	"time"
 )
 
+// maxPayload is a guess at GitHub's limit on a deployment's payload, which the live check tries.
+const maxPayload = 65535
+
 // Status is a commit status.
 type Status struct {
 	ID          int64     `json:"id"`
@@ -136,6 +139,9 @@ func (s *Server) createDeployment(c *call) reply {
 	at := s.resolve(in.Ref)
 	if r, refused := s.refusesWrite(c, "deployments", at); refused {
 		return r
+	}
+	if len(in.Payload) > maxPayload {
+		return invalid("payload is too long")
 	}
 	in.SHA, in.Creator = at.sha, c.grant.user
 	return answer(http.StatusCreated, s.addDeployment(in))
