@@ -7,7 +7,7 @@ branding:
 
 inputs:
   command:
-    description: "What to do: plan, verify, apply, discover, report, conclude or drift."
+    description: "What to do: plan, verify, apply, discover, report, conclude, drift or unlock."
     required: true
   working-directory:
     description: "The root module. If empty, plan takes the current folder, discover finds the roots, and the action's apply takes the one that was planned."
@@ -110,6 +110,10 @@ inputs:
     description: "Fail if that plan is not empty. The default is false."
   apply-on:
     description: "When plans apply: merge, pull-request or never. Other runs make a plan to read. If empty, this run applies."
+  notice-webhook:
+    description: "For report and conclude: a Slack incoming webhook's URL, to post when a plan waits for approval, is applied or fails."
+  unlock:
+    description: "For discover and unlock in a manual run: the id of a stuck state lock to release, in the one root that roots and only-environment name."
   status-name:
     description: "The commit status to use as a required check. It also keeps this workflow's comment apart from another's."
   order:
@@ -152,6 +156,8 @@ outputs:
     description: "yes, no or not-checked: the head had not moved on when it finished."
   converged:
     description: "yes, no or not-checked: a new plan afterwards found nothing to do."
+  outputs:
+    description: "JSON: the values that export-outputs names, by root and then environment."
   order:
     description: "From discover: the digest of the work order. Empty if the run has nothing to do."
   matrix:

@@ -43,8 +43,8 @@ const (
 // Inputs returns the table of inputs, bound to v.
 func Inputs(v *Values) []Input {
 	return []Input{
-		{"command", "", "", choice(&v.Command, "plan", "verify", "apply", "discover", "report", "conclude", "drift"),
-			"What to do: plan, verify, apply, discover, report, conclude or drift."},
+		{"command", "", "", choice(&v.Command, "plan", "verify", "apply", "discover", "report", "conclude", "drift", "unlock"),
+			"What to do: plan, verify, apply, discover, report, conclude, drift or unlock."},
 		{"working-directory", "", "plan approve verify apply review discover init doctor", text(&v.WorkingDirectory),
 			"The root module. If empty, plan takes the current folder, discover finds the roots, and the action's apply takes the one that was planned."},
 		{"environment", "", "plan approve review discover init doctor", text(&v.Environment),
@@ -107,6 +107,8 @@ func Inputs(v *Values) []Input {
 
 		{"apply-on", "", "", choice(&v.ApplyOn, "merge", "pull-request", "never"),
 			"When plans apply: merge, pull-request or never. Other runs make a plan to read. If empty, this run applies."},
+		{"notice-webhook", "", "", text(&v.NoticeWebhook), "For report and conclude: a Slack incoming webhook's URL, to post when a plan waits for approval, is applied or fails."},
+		{"unlock", "", "", text(&v.Unlock), "For discover and unlock in a manual run: the id of a stuck state lock to release, in the one root that roots and only-environment name."},
 		{"status-name", "", "", text(&v.StatusName), "The commit status to use as a required check. It also keeps this workflow's comment apart from another's."},
 		{"order", "", "", digest(&v.Order), "For plan, drift, report and conclude after discover: its order output."},
 		{"batch", "", "", number(&v.Batch), "For a matrix job: its batch. If empty, all of them."},
@@ -135,6 +137,7 @@ var Outputs = []Output{
 	{"apply-completed", "yes, no or not-checked: Terraform applied the whole plan."},
 	{"intent-executed", "yes, no or not-checked: the head had not moved on when it finished."},
 	{"converged", "yes, no or not-checked: a new plan afterwards found nothing to do."},
+	{"outputs", "JSON: the values that export-outputs names, by root and then environment."},
 	{"order", "From discover: the digest of the work order. Empty if the run has nothing to do."},
 	{"matrix", "JSON. From discover, the batches to plan. From report, the environments to apply in order, each with its seal and batches."},
 }

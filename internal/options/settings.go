@@ -11,7 +11,7 @@ import (
 )
 
 // ofOneStep are the inputs that differ from step to step, or are secret.
-var ofOneStep = []string{"command", "settings", "seal", "order", "batch", "results", "github-token", "terraform-env", "encryption-key"}
+var ofOneStep = []string{"command", "settings", "seal", "order", "batch", "results", "github-token", "terraform-env", "encryption-key", "notice-webhook"}
 
 // IsShared reports whether the input is the same for a whole run. Such an input
 // is also one of the reusable workflow's, and can come in settings.

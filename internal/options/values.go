@@ -82,6 +82,9 @@ type Values struct {
 	Order      string
 	Batch      int
 	Results    []string
+
+	NoticeWebhook string
+	Unlock        string
 }
 
 // Parse reads every input through get. An empty one has its value in the input
@@ -104,7 +107,7 @@ func Parse(get func(name string) string) (*Values, error) {
 		}
 	}
 	v.DefaultEnvironment = v.Environment
-	if v.Command == "verify" || v.Command == "apply" {
+	if v.Command == "verify" || v.Command == "apply" || v.Command == "unlock" {
 		v.DefaultEnvironment = strings.TrimSpace(firstSet(shared["environment"], v.Environment))
 	}
 	if v.Destroy && v.RefreshOnly {
