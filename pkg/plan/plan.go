@@ -32,8 +32,9 @@ func unreadable(format string, args ...any) error {
 type Visitor interface {
 	Change(*Change)
 	// Object receives each resource and output of the prior state, each planned
-	// output and each action's arguments, with its sensitivity mask.
-	Object(values, sensitive Value)
+	// output and each action's arguments, with its sensitivity mask. resource
+	// has a resource's address and type, and is absent for the others.
+	Object(resource, values, sensitive Value)
 	Variable(name string, value Value)
 	Block(*Block)
 }

@@ -146,7 +146,7 @@ func (p *reader) values(resource func() error) error {
 			return p.stateModule(resource)
 		case "outputs":
 			return p.namedEntries(func(_ string, v Value) error {
-				p.visitor.Object(v.Get("value"), v.Get("sensitive"))
+				p.visitor.Object(Value{}, v.Get("value"), v.Get("sensitive"))
 				return nil
 			})
 		}
@@ -169,14 +169,14 @@ func (p *reader) stateModule(resource func() error) error {
 func (p *reader) stateResource() error {
 	v, err := p.entry()
 	if err == nil {
-		p.visitor.Object(v.Get("values"), v.Get("sensitive_values"))
+		p.visitor.Object(v, v.Get("values"), v.Get("sensitive_values"))
 	}
 	return err
 }
 
 func (p *reader) invocation(v Value) error {
 	p.summary.Invocations = append(p.summary.Invocations, v.Get("address").Text())
-	p.visitor.Object(v.Get("config_values"), v.Get("config_sensitive"))
+	p.visitor.Object(Value{}, v.Get("config_values"), v.Get("config_sensitive"))
 	return nil
 }
 

@@ -38,7 +38,9 @@ func (t *transcript) Change(c *plan.Change) {
 	t.add("change", c.Section, c.Address, c.PreviousAddress, c.Mode, c.Type, c.Deposed, c.Reason, c.Actions, c.Importing,
 		compact(c.Before), compact(c.After), compact(c.AfterUnknown), compact(c.BeforeSensitive), compact(c.AfterSensitive), compact(c.ReplacePaths))
 }
-func (t *transcript) Object(values, mask plan.Value)     { t.add("object", compact(values), compact(mask)) }
+func (t *transcript) Object(_, values, mask plan.Value) {
+	t.add("object", compact(values), compact(mask))
+}
 func (t *transcript) Variable(name string, v plan.Value) { t.add("variable", name, compact(v)) }
 func (t *transcript) Block(b *plan.Block)                { t.add("block", b.Kind, b.Module, b.Name, compact(b.Body)) }
 

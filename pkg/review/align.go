@@ -43,18 +43,25 @@ func (d *differ) explainEmpty(p pair, found int) {
 	}
 }
 
-// inheritMasks covers the attributes that providers fill with a copy of another
-// and do not mark. This hides even booleans and short numbers.
-func inheritMasks(child, parent *pair, key []byte) {
-	var source string
-	switch string(key) {
+// copiedFrom returns the attribute of which providers put a copy in this one,
+// without its marks, or "".
+func copiedFrom(attribute string) string {
+	switch attribute {
 	case "tags_all":
-		source = "tags"
+		return "tags"
 	case "effective_labels", "terraform_labels":
-		source = "labels"
+		return "labels"
 	case "output":
-		source = "input"
-	default:
+		return "input"
+	}
+	return ""
+}
+
+// inheritMasks gives a copy its source's marks. This hides even booleans and
+// short numbers.
+func inheritMasks(child, parent *pair, key []byte) {
+	source := copiedFrom(string(key))
+	if source == "" {
 		return
 	}
 	if !child.beforeMask.HasTrue() {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tfseal/tfseal/pkg/plan"
+	"github.com/tfseal/tfseal/pkg/redact"
 )
 
 // configuration is the little of a plan's configuration that a review needs.
@@ -42,10 +43,7 @@ func (v *variable) holds(value plan.Value) {
 func (r *reviewer) Variable(name string, value plan.Value) {
 	r.source.addVariable(name, value)
 	r.config.variable("var." + name).holds(value)
-	r.secrets.collectCredentials(value)
-	if isCredential([]byte(name)) {
-		r.secrets.addCredential(value)
-	}
+	r.secrets.AddNamed(name, value)
 }
 
 // Block implements plan.Visitor.
@@ -99,10 +97,10 @@ func (r *reviewer) collectExpressions(module string, v plan.Value) {
 		switch {
 		case member.Kind() < plan.Array:
 		case string(member.Key()) == "constant_value":
-			r.secrets.collectCredentials(member)
+			r.secrets.AddNamed("", member)
 		default:
-			if isCredential(member.Key()) {
-				r.secrets.addCredential(member.Get("constant_value"))
+			if redact.HoldsCredential(v, member) {
+				r.secrets.AddNamed(string(member.Key()), member.Get("constant_value"))
 				if source := soleVariable(module, member); source != "" {
 					r.config.variable(source).secret = true
 				}
@@ -113,16 +111,23 @@ func (r *reviewer) collectExpressions(module string, v plan.Value) {
 }
 
 // addSecrets adds the values of the sensitive variables and of those named.
-func (c *configuration) addSecrets(s *Secrets, names []string) {
+func (c *configuration) addSecrets(s *redact.Secrets, names []string) {
 	var doc plan.Document
 	for key, v := range c.variables {
-		if name, inRoot := strings.CutPrefix(key, "var."); !v.secret && (!inRoot || !slices.Contains(names, name)) {
+		name, inRoot := strings.CutPrefix(key, "var.")
+		named := inRoot && slices.Contains(names, name)
+		for _, value := range v.values {
+			if named {
+				s.Add(doc.Parse([]byte("[" + value + "]")).First().Text()) // even a common word
+			}
+		}
+		if !v.secret && !named {
 			continue
 		}
 		for ; v != nil && !v.added; v = c.variables[v.source] {
 			v.added = true
 			for _, value := range v.values {
-				s.addValue(doc.Parse([]byte("[" + value + "]")))
+				s.AddSensitive(doc.Parse([]byte("[" + value + "]")))
 			}
 		}
 	}

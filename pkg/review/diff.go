@@ -5,10 +5,12 @@ import (
 	"hash/maphash"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tfseal/tfseal/pkg/plan"
+	"github.com/tfseal/tfseal/pkg/redact"
 )
 
 // pair is one place in a change: both values and their three masks.
@@ -21,11 +23,15 @@ type pair struct {
 type differ struct {
 	values  bool
 	strings *interner
-	secrets *Secrets
+	secrets *redact.Secrets
 
 	change     *plan.Change
 	path, text []byte
-	forcing    []string
+	// forcing has the paths that force a replacement as true, and the paths
+	// that lead to them as false.
+	forcing map[string]bool
+	// derived has the paths whose values are computed from a secret.
+	derived    []string
 	found      []*Attribute
 	members    []member
 	documents  [2]plan.Document
@@ -38,7 +44,10 @@ type differ struct {
 }
 
 func (d *differ) diff(c *plan.Change) []*Attribute {
-	d.change, d.found, d.forcing = c, d.found[:0], d.forcing[:0]
+	d.change, d.found, d.forcing = c, d.found[:0], nil
+	if c.ReplacePaths.Len() > 0 {
+		d.forcing = map[string]bool{}
+	}
 	for steps := range c.ReplacePaths.All() {
 		d.path = d.path[:0]
 		for step := range steps.All() {
@@ -48,7 +57,13 @@ func (d *differ) diff(c *plan.Change) []*Attribute {
 				d.pushKey(step.Bytes())
 			}
 		}
-		d.forcing = append(d.forcing, d.strings.intern(d.path))
+		path := string(d.path)
+		for outer := range outerPaths(path) {
+			if !d.forcing[outer] {
+				d.forcing[outer] = false
+			}
+		}
+		d.forcing[path] = true
 	}
 	d.path = d.path[:0]
 	if c.Section == plan.Outputs {
@@ -64,7 +79,7 @@ func (d *differ) diff(c *plan.Change) []*Attribute {
 func (d *differ) walk(p pair) {
 	switch before, after := p.before.Kind(), p.after.Kind(); {
 	case p.unchanged():
-	case marks(p.beforeMask, p.before) || marks(p.afterMask, p.after):
+	case marks(p.beforeMask, p.before) || marks(p.afterMask, p.after) || d.isDerived():
 		d.hidden(p)
 	case p.unknown.IsTrue():
 		d.leaf(p)
@@ -161,22 +176,35 @@ func (d *differ) emit(before, after string) {
 	d.found = append(d.found, *slot)
 }
 
+// forces reports whether the current path is, holds or lies inside one that
+// forces a replacement.
 func (d *differ) forces() bool {
-	return len(d.path) > 0 && slices.ContainsFunc(d.forcing, func(forcing string) bool { return overlap(forcing, d.path) })
+	if len(d.path) == 0 || d.forcing == nil {
+		return false
+	}
+	if _, found := d.forcing[string(d.path)]; found {
+		return true
+	}
+	for outer := range outerPaths(string(d.path)) {
+		if d.forcing[outer] {
+			return true
+		}
+	}
+	return false
 }
 
-// overlap reports whether one path is, or lies inside, the other.
-func overlap[T string | []byte](a string, b T) bool {
-	n := min(len(a), len(b))
-	switch {
-	case a[:n] != string(b[:n]):
+func (d *differ) isDerived() bool {
+	if len(d.derived) == 0 || len(d.path) == 0 {
 		return false
-	case len(a) > n:
-		return a[n] == '.' || a[n] == '['
-	case len(b) > n:
-		return b[n] == '.' || b[n] == '['
 	}
-	return true
+	path := withoutIndexes(string(d.path))
+	first, rest, _ := strings.Cut(path, ".")
+	if d.change.Section == plan.Outputs {
+		path = rest
+	} else if source := copiedFrom(first); source != "" {
+		path = source + path[len(first):]
+	}
+	return slices.Contains(d.derived, path) || slices.Contains(d.derived, "")
 }
 
 // document compares strings that hold JSON as structures, and reports whether
@@ -186,8 +214,8 @@ func (d *differ) document(p pair) bool {
 		return false
 	}
 	before, after := d.documents[0].Parse(p.before.Bytes()), d.documents[1].Parse(p.after.Bytes())
-	d.secrets.collectCredentials(before)
-	d.secrets.collectCredentials(after)
+	d.secrets.AddUnmarked("", before)
+	d.secrets.AddUnmarked("", after)
 	if !before.Exists() && !p.before.Is("") || !after.Exists() && !p.after.Is("") {
 		return false
 	}

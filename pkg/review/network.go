@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tfseal/tfseal/pkg/plan"
+	"github.com/tfseal/tfseal/pkg/redact"
 )
 
 // opening lets the internet in, or out, on some ports.
@@ -246,7 +247,7 @@ func (r *reviewer) judgeOpenings(c change, rule *rule, sentence string, old, now
 // be hidden by value.
 func hasMarkedPort(mask plan.Value) bool {
 	for m := range mask.All() {
-		if key := string(m.Key()); m.HasTrue() && key != "tags" && key != "tags_all" && key != "description" && !isCredential(m.Key()) {
+		if key := string(m.Key()); m.HasTrue() && key != "tags" && key != "tags_all" && key != "description" && !redact.IsCredential(m.Key()) {
 			return true
 		}
 	}

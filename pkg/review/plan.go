@@ -1,7 +1,6 @@
 package review
 
 import (
-	"bytes"
 	"cmp"
 	"io"
 	"slices"
@@ -9,28 +8,39 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/tfseal/tfseal/pkg/plan"
+	"github.com/tfseal/tfseal/pkg/redact"
 )
 
 // Plan reviews the JSON of a saved plan, in one pass. The Secrets are those it
 // hid, for use on other text about the same plan. Input that is not a plan
 // gives plan.ErrUnreadable.
-func Plan(in io.Reader, p Policy) (*Review, *Secrets, error) {
+func Plan(in io.Reader, p Policy) (*Review, *redact.Secrets, error) {
+	return PlanHiding(in, &p, nil)
+}
+
+// PlanHiding is Plan for the job that made the plan. It also hides that job's
+// own secrets, and records in p where they appear. Under that p, Plan makes the
+// same review in a job that has other secrets.
+func PlanHiding(in io.Reader, p *Policy, job *redact.Secrets) (*Review, *redact.Secrets, error) {
 	if err := p.Validate(); err != nil {
 		return nil, nil, err
 	}
-	r := newReviewer(p)
+	r := newReviewer(*p)
 	summary, err := plan.Read(in, r)
 	if err != nil {
 		return nil, nil, err
 	}
-	return r.finish(summary), r.secrets, nil
+	out := r.finish(summary, job)
+	p.SecretPositions = r.policy.SecretPositions
+	return out, r.secrets, nil
 }
 
 // reviewer gathers a review as the plan streams by. A secret may be marked
 // after its copies were read, so all it holds is in clear until finish.
 type reviewer struct {
 	judgement
-	secrets *Secrets
+	secrets *redact.Secrets
+	derived derivedPlaces
 	strings interner
 	differ  differ
 	config  configuration
@@ -41,7 +51,8 @@ type reviewer struct {
 }
 
 func newReviewer(p Policy) *reviewer {
-	r := &reviewer{judgement: judgement{policy: p, source: newSource()}, secrets: &Secrets{}, config: newConfiguration(), actions: map[string][]string{}}
+	r := &reviewer{judgement: judgement{policy: p, source: newSource()}, secrets: &redact.Secrets{}, config: newConfiguration(), actions: map[string][]string{}}
+	r.derived = newDerivedPlaces(p.Derived)
 	r.review = Review{Schema: Schema, Details: Names}
 	if p.Details == Values {
 		r.review.Details = Values
@@ -50,22 +61,9 @@ func newReviewer(p Policy) *reviewer {
 	return r
 }
 
-// Object implements plan.Visitor.
-func (r *reviewer) Object(values, sensitive plan.Value) { r.secrets.collect(values, sensitive) }
-
 // Change implements plan.Visitor.
 func (r *reviewer) Change(c *plan.Change) {
-	r.secrets.collect(c.Before, c.BeforeSensitive)
-	r.secrets.collect(c.After, c.AfterSensitive)
-	// A value that becomes sensitive already was, and an import has no marks yet.
-	if !bytes.Equal(c.BeforeSensitive.Raw(), c.AfterSensitive.Raw()) {
-		r.secrets.collectMarked(c.Before, c.AfterSensitive)
-		r.secrets.collectMarked(c.After, c.BeforeSensitive)
-	}
-	if c.Section == plan.Outputs && isCredential([]byte(c.Address)) {
-		r.secrets.addCredential(c.Before)
-		r.secrets.addCredential(c.After)
-	}
+	r.learnSecrets(c)
 	e := effectOf(c)
 	r.countExisting(c)
 	if e == 0 && c.Section != plan.Deferred {
@@ -126,7 +124,7 @@ func (r *reviewer) actionList(actions tfjson.Actions) []string {
 	return list
 }
 
-func (r *reviewer) finish(s *plan.Summary) *Review {
+func (r *reviewer) finish(s *plan.Summary, job *redact.Secrets) *Review {
 	slices.Sort(s.Invocations)
 	slices.SortStableFunc(s.FailedChecks, func(a, b plan.FailedCheck) int { return cmp.Compare(a.Address, b.Address) })
 	out := r.review // a copy, so that the result does not keep r alive
@@ -137,7 +135,11 @@ func (r *reviewer) finish(s *plan.Summary) *Review {
 	r.judgePlan(s, &out)
 
 	r.config.addSecrets(r.secrets, r.policy.SecretVariables)
-	hide := newRedactor(r.secrets, out.Details == Values)
+	if job != nil {
+		r.policy.SecretPositions = r.locate(job, &out)
+	}
+	r.addPositions(&out)
+	hide := &redactor{secrets: r.secrets, values: out.Details == Values}
 	for _, list := range out.lists() {
 		for i := range list {
 			hide.resource(&list[i])

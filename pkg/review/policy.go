@@ -24,6 +24,10 @@ type Policy struct {
 	// SecretVariables names variables to hide although the configuration does
 	// not mark them sensitive, because their values came from a secret.
 	SecretVariables []string `json:"secret_variables,omitempty"`
+	// Derived lists the places whose values are computed from those variables.
+	Derived []Derived `json:"derived,omitempty"`
+	// SecretPositions is filled in by PlanHiding.
+	SecretPositions []Position `json:"secret_positions,omitempty"`
 	// Reported are findings from outside the plan, as Review.Add returned them.
 	Reported []Reported `json:"reported,omitempty"`
 	// Cost is copied to the review.

@@ -2,17 +2,17 @@ package review
 
 import (
 	"hash/maphash"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tfseal/tfseal/pkg/redact"
 )
 
 // redactor hides secrets in each kind of text that a Review holds, keeping its
 // syntax. It must be made after the last secret is known.
 type redactor struct {
-	secrets *Secrets
-	matcher *matcher
+	secrets *redact.Secrets
 	values  bool
 	// Paths recur, so results are remembered.
 	paths memo
@@ -28,10 +28,6 @@ func (m *memo) get(in string, compute func(string) string) string {
 	return slot.out
 }
 
-func newRedactor(s *Secrets, values bool) *redactor {
-	return &redactor{secrets: s, matcher: s.compiled(), values: values}
-}
-
 func (h *redactor) resource(r *Resource) {
 	r.Address, r.MovedFrom = h.address(r.Address), h.address(r.MovedFrom)
 }
@@ -40,12 +36,7 @@ func (h *redactor) attribute(a *Attribute) {
 	a.Path, a.Before, a.After = h.paths.get(a.Path, h.path), h.value(a.Before), h.value(a.After)
 }
 
-func (h *redactor) text(s string) string {
-	if h.secrets.has(s) {
-		return Hidden
-	}
-	return h.matcher.replace(s)
-}
+func (h *redactor) text(s string) string { return h.secrets.Redact(s) }
 
 func (h *redactor) value(s string) string {
 	switch {
@@ -117,18 +108,13 @@ func (h *redactor) path(s string) string {
 // quoted redacts the content of a JSON or HCL string, so that no escape can
 // disguise a secret or be cut in half.
 func (h *redactor) quoted(token string) string {
-	content := strings.TrimSuffix(token[1:], `"`)
-	if strings.Contains(content, `\`) {
-		if decoded, err := jsontext.AppendUnquote(nil, token); err == nil {
-			content = string(decoded)
-		} else if decoded, err := strconv.Unquote(token); err == nil {
-			content = decoded
-		}
+	content := unquote(token)
+	redacted := h.text(content)
+	if redacted == content {
+		return token
 	}
-	if redacted := h.text(content); redacted != content {
-		return `"` + jsonEscape(redacted) + `"`
-	}
-	return token
+	requoted, _ := jsontext.AppendQuote(nil, redacted) // invalid UTF-8 is replaced
+	return string(requoted)
 }
 
 // replaceTokens maps each quoted string of s, and each run between brackets,

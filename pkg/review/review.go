@@ -2,6 +2,8 @@
 // what must stay hidden.
 package review
 
+import "github.com/tfseal/tfseal/pkg/redact"
+
 // Schema names the format of a Review's JSON.
 const Schema = "tfseal-review/v1"
 
@@ -139,6 +141,6 @@ type Attribute struct {
 
 // Markers that stand in for a value.
 const (
-	Hidden  = "(sensitive value)"
+	Hidden  = redact.Hidden
 	Unknown = "(known after apply)"
 )

@@ -1,218 +1,194 @@
 package review
 
 import (
-	"encoding/base64"
-	"maps"
-	"net/url"
-	"slices"
+	"iter"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tfseal/tfseal/pkg/plan"
+	"github.com/tfseal/tfseal/pkg/redact"
 )
 
-// A secret's length decides where it is looked for, since hiding every "a" or
-// "80" would ruin the text and give the secret away.
-const (
-	minWord     = 4  // from here, as a whole word; below, only as a whole value
-	minAnywhere = 6  // from here, inside any text
-	minPhrase   = 12 // from here, some of a secret's words are hidden without the rest
-)
+// Secrets is a set of values to hide.
+type Secrets = redact.Secrets
 
-// Secrets is a set of values to hide. The zero value and nil are empty, and it
-// is safe for concurrent use.
-//
-// A value of six bytes or more is hidden wherever it appears: also escaped for
-// JSON, HCL or a URL, in base64, line by line, and wrapped. One of four or five bytes is
-// hidden as a whole word, and a shorter one as a whole or quoted value. Blank
-// text, "true", "false" and "null" are never secrets.
-type Secrets struct {
-	mu     sync.Mutex
-	values map[string]struct{}
-	// matcher is built on first use, and dropped when a value is added.
-	matcher *matcher
+// Derived is a place in the configuration whose value is computed from one of
+// Policy.SecretVariables, so that looking for the variable's value misses it.
+type Derived struct {
+	// Block is an address without instance keys, or "output.NAME".
+	Block string `json:"block"`
+	// Path is the attribute, with dots and without list indexes. If it is
+	// empty, all of the block's values are meant.
+	Path string `json:"path,omitempty"`
+	// Keys means the block's instance keys instead.
+	Keys bool `json:"keys,omitzero"`
 }
 
-// Add hides values from now on. On a nil Secrets it does nothing.
-func (s *Secrets) Add(values ...string) {
-	if s == nil {
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, v := range values {
-		s.add([]byte(v))
-	}
+// Position is where one of the planning job's secrets appears among the texts
+// of a review. It lets another job hide that secret without being told it.
+type Position struct {
+	Text  int `json:"text"`
+	Start int `json:"start"`
+	End   int `json:"end"`
 }
 
-// Merge hides from now on what other hides now. Either may be nil.
-func (s *Secrets) Merge(other *Secrets) {
-	if other == nil {
-		return
-	}
-	other.mu.Lock()
-	values := slices.Collect(maps.Keys(other.values))
-	other.mu.Unlock()
-	s.Add(values...)
+// derivedPlaces indexes Policy.Derived by block.
+type derivedPlaces struct {
+	paths map[string][]string
+	keys  map[string]bool
 }
 
-// Redact returns text with Hidden in place of each secret.
-func (s *Secrets) Redact(text string) string {
-	if s == nil {
-		return text
-	}
-	s.mu.Lock()
-	whole, m := s.has(text), s.compiled()
-	s.mu.Unlock()
-	if whole {
-		return Hidden
-	}
-	return m.replace(text)
-}
-
-func (s *Secrets) has(value string) bool {
-	_, ok := s.values[value]
-	return ok
-}
-
-func (s *Secrets) add(value []byte) {
-	if _, ok := s.values[string(value)]; ok {
-		return
-	}
-	text := string(value)
-	switch strings.TrimSpace(text) {
-	case "", "true", "false", "null", "{}", "[]":
-		return
-	}
-	if s.values == nil {
-		s.values = map[string]struct{}{}
-	}
-	s.values[text], s.matcher = struct{}{}, nil
-	if trimmed := strings.TrimSpace(text); trimmed != text {
-		s.add([]byte(trimmed))
-	}
-	// A copy of a document is shown member by member, so each is a secret.
-	if text[0] == '{' || text[0] == '[' {
-		if v := new(plan.Document).Parse(value); v.Exists() {
-			s.addValue(v)
-			return
+func newDerivedPlaces(list []Derived) derivedPlaces {
+	places := derivedPlaces{map[string][]string{}, map[string]bool{}}
+	for _, d := range list {
+		if d.Keys {
+			places.keys[d.Block] = true
+		} else {
+			places.paths[d.Block] = append(places.paths[d.Block], d.Path)
 		}
 	}
-	if strings.ContainsAny(text, "\r\n") {
-		s.addLines(text)
+	return places
+}
+
+// Object implements plan.Visitor.
+func (r *reviewer) Object(resource, values, sensitive plan.Value) {
+	resourceType := resource.Get("type").Text()
+	r.secrets.AddMarked(resourceType, values, sensitive)
+	r.secrets.AddUnmarked(resourceType, values)
+	if len(r.policy.Derived) > 0 {
+		r.addDerived(resource.Get("address").Text(), values)
 	}
 }
 
-func (s *Secrets) addLines(text string) {
-	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if line = strings.TrimSpace(line); len(line) >= minWord {
-			s.add([]byte(line))
+// learnSecrets adds the secrets of one change, and tells the differ which of
+// its attributes are derived from one.
+func (r *reviewer) learnSecrets(c *plan.Change) {
+	address := c.Address
+	for _, values := range [...]plan.Value{c.Before, c.After} {
+		// A value that becomes sensitive already was, and an import has no marks yet.
+		r.secrets.AddMarked(c.Type, values, c.BeforeSensitive)
+		r.secrets.AddMarked(c.Type, values, c.AfterSensitive)
+		if c.Section == plan.Outputs {
+			address = "output." + c.Address
+			r.secrets.AddNamed(c.Address, values)
+		} else {
+			r.secrets.AddUnmarked(c.Type, values)
+		}
+		if len(r.policy.Derived) > 0 {
+			r.differ.derived = r.addDerived(address, values)
 		}
 	}
 }
 
-// addValue adds everything inside v. Booleans and numbers of up to three
-// digits are too common to hide by value.
-func (s *Secrets) addValue(v plan.Value) {
-	switch kind := v.Kind(); {
-	case kind == plan.String, kind == plan.Number && len(v.Raw()) >= minWord:
-		s.add(v.Bytes())
-	case kind >= plan.Array:
-		for member := range v.All() {
-			if key := member.Key(); !isPlainName(key) {
-				s.add(key)
+// addDerived adds an instance's derived values and keys, and returns the paths
+// of those values.
+func (r *reviewer) addDerived(address string, values plan.Value) []string {
+	for outer := range outerPaths(address) {
+		at := len(outer)
+		if strings.HasPrefix(address[at:], `["`) && r.derived.keys[withoutKeys(outer)] {
+			r.secrets.Add(unquote(address[at+1 : quotedEnd(address, at+1)]))
+		}
+	}
+	paths := r.derived.paths[withoutKeys(address)]
+	for _, path := range paths {
+		r.addAt(values, path)
+	}
+	return paths
+}
+
+func (r *reviewer) addAt(v plan.Value, path string) {
+	switch {
+	case path != "" && v.Kind() == plan.Array:
+		for item := range v.All() {
+			r.addAt(item, path)
+		}
+	case path != "" && v.Kind() == plan.Object:
+		name, rest, _ := strings.Cut(path, ".")
+		r.addAt(v.Get(name), rest)
+	default:
+		r.secrets.AddSensitive(v)
+	}
+}
+
+// texts numbers everything of the plan's that a review shows, before redaction.
+func (r *reviewer) texts(out *Review) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		n, more := 0, true
+		emit := func(texts ...string) {
+			for _, text := range texts {
+				more = more && yield(n, text)
+				n++
 			}
-			s.addValue(member)
+		}
+		for _, list := range out.lists() {
+			for _, res := range list {
+				emit(res.Address, res.MovedFrom)
+				for _, a := range res.Attributes {
+					emit(a.Path, a.Before, a.After)
+				}
+			}
+		}
+		emit(out.Invocations...)
+		for _, d := range r.findings {
+			emit(d.address)
+			for _, p := range d.message.parts {
+				emit(p.items...)
+			}
 		}
 	}
 }
 
-// isPlainName tells a field's name, such as password or Statement, from a map
-// key that may itself be the secret.
-func isPlainName(key []byte) bool {
-	for _, c := range key {
-		if !isLetter(c) && c != '_' {
-			return false
+// locate returns one position for each of the job's secrets that the review
+// would otherwise show.
+func (r *reviewer) locate(job *redact.Secrets, out *Review) []Position {
+	const shortest = 4 // a shorter value, such as TF_IN_AUTOMATION's 1, is everywhere
+	var positions []Position
+	seen := map[string]bool{Hidden: true, Unknown: true}
+	for n, text := range r.texts(out) {
+		if text == Hidden || text == Unknown {
+			continue
+		}
+		for _, span := range job.Find(text) {
+			secret := text[span.Start:span.End]
+			if len(secret) >= shortest && !seen[secret] && r.secrets.Redact(secret) != Hidden {
+				positions = append(positions, Position{n, span.Start, span.End})
+			}
+			seen[secret] = true
 		}
 	}
-	return true
+	return positions
 }
 
-func (s *Secrets) compiled() *matcher {
-	if s.matcher == nil {
-		patterns := make([]string, 0, 5*len(s.values))
-		for v := range s.values {
-			patterns = appendForms(patterns, v)
-		}
-		s.matcher = newMatcher(patterns)
+// addPositions adds the secrets that Policy.SecretPositions point at. One that
+// points at nothing is passed over: the review then differs from the sealed one.
+func (r *reviewer) addPositions(out *Review) {
+	positions := r.policy.SecretPositions
+	if len(positions) == 0 {
+		return
 	}
-	return s.matcher
+	for n, text := range r.texts(out) {
+		for ; len(positions) > 0 && positions[0].Text == n; positions = positions[1:] {
+			if p := positions[0]; 0 <= p.Start && p.Start < p.End && p.End <= len(text) {
+				secret := text[p.Start:p.End]
+				r.secrets.Add(secret, unquote(`"`+secret+`"`)) // a value is JSON text
+			}
+		}
+	}
 }
 
-var (
-	htmlEscaper = strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "\u2028", `\u2028`, "\u2029", `\u2029`)
-	hclEscaper  = strings.NewReplacer("${", "$${", "%{", "%%{")
-	urlAlphabet = strings.NewReplacer("+", "-", "/", "_")
-)
-
-// appendForms appends v as Terraform and common functions would write it.
-func appendForms(forms []string, v string) []string {
-	if len(v) < minWord {
-		return append(forms, strconv.Quote(v), base64.StdEncoding.EncodeToString([]byte(v)))
+// unquote returns the content of a JSON or HCL string.
+func unquote(token string) string {
+	content := strings.TrimSuffix(token[1:], `"`)
+	if !strings.Contains(content, `\`) {
+		return content
 	}
-	forms = append(forms, v)
-	if query := url.QueryEscape(v); query != v {
-		inJSON, inGo := jsonEscape(v), strconv.Quote(v)
-		inGo = inGo[1 : len(inGo)-1]
-		inHTML := htmlEscaper.Replace(inJSON)
-		forms = append(forms, query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(v), url.User(v).String(),
-			inJSON, inHTML, jsonEscape(inJSON), jsonEscape(inHTML), inGo, hclEscaper.Replace(inGo), hclEscaper.Replace(v))
-		// Lines, and the members of a document, are secrets of their own.
-		if !strings.ContainsAny(v, "\r\n") && v[0] != '{' {
-			forms = appendPhrases(forms, v)
-		}
+	if decoded, err := jsontext.AppendUnquote(nil, token); err == nil {
+		return string(decoded)
 	}
-	return appendBase64(forms, v)
-}
-
-// appendPhrases appends the shortest long run of words from each word on, since
-// YAML and Terraform's error messages wrap a line at any space.
-func appendPhrases(forms []string, v string) []string {
-	for rest, more := v, strings.Contains(v, " "); more && len(rest) >= minPhrase; _, rest, more = strings.Cut(rest, " ") {
-		word, _, _ := strings.Cut(rest[minPhrase:], " ")
-		if phrase := rest[:minPhrase+len(word)]; !strings.Contains(" "+phrase, "  ") { // padding tells nothing
-			forms = append(forms, phrase)
-		}
+	if decoded, err := strconv.Unquote(token); err == nil {
+		return decoded
 	}
-	return forms
-}
-
-// appendBase64 appends v's encoding and, for each of the three offsets that v
-// can have in longer data, the characters that depend on v alone.
-func appendBase64(forms []string, v string) []string {
-	first := len(forms)
-	for offset := range 3 {
-		encoded := base64.StdEncoding.EncodeToString([]byte("\x00\x00"[:offset] + v))
-		if offset == 0 {
-			forms = append(forms, encoded)
-		}
-		if len(v) < minAnywhere {
-			break
-		}
-		forms = append(forms, encoded[(offset*8+5)/6:(offset+len(v))*8/6])
-	}
-	for _, form := range forms[first:] {
-		if strings.ContainsAny(form, "+/") {
-			forms = append(forms, urlAlphabet.Replace(form))
-		}
-	}
-	return forms
-}
-
-func jsonEscape(s string) string {
-	quoted, _ := jsontext.AppendQuote(nil, s) // invalid UTF-8 is replaced, as every encoder does
-	return string(quoted[1 : len(quoted)-1])
+	return content
 }

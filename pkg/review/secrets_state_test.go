@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/tfseal/tfseal/internal/testing/testrig"
+	"github.com/tfseal/tfseal/pkg/redact"
 	"github.com/tfseal/tfseal/pkg/review"
 )
 
@@ -22,7 +23,7 @@ output "marked" {
 }
 output "plain" { value = "shown-3" }`)
 		r.run("apply", "-auto-approve")
-		var s review.Secrets
+		var s redact.Secrets
 		if err := s.AddState(strings.NewReader(r.run("state", "pull"))); err != nil {
 			t.Fatal(err)
 		}
@@ -30,34 +31,4 @@ output "plain" { value = "shown-3" }`)
 		const plain = "shown-1 shown-2 shown-3 is a string in an object"
 		equal(t, s.Redact(plain), plain)
 	})
-}
-
-func TestAddState(t *testing.T) {
-	const unmarked = `{"serial":1,"resources":[{"type":"random_password","instances":[{"attributes":{"result":"CANARY-1"}}]},`
-	for state, want := range map[string]struct{ text, err string }{
-		"":                                  {"CANARY-1", ""},
-		unmarked + `{}]}`:                   {review.Hidden, ""},
-		unmarked:                            {review.Hidden, "not one whole state file"},
-		`{"format_version":"1.0"}`:          {"CANARY-1", "not one whole state file"},
-		`{"serial":1,"encrypted_data":"x"}`: {"CANARY-1", "encrypted"},
-	} {
-		var s review.Secrets
-		err := s.AddState(strings.NewReader(state))
-		if (err == nil) != (want.err == "") || err != nil && !strings.Contains(err.Error(), want.err) {
-			t.Errorf("%s: got %v, want %q", state, err, want.err)
-		}
-		equal(t, s.Redact("CANARY-1"), want.text)
-	}
-}
-
-func TestMerge(t *testing.T) {
-	var a, b review.Secrets
-	a.Add("CANARY-a")
-	b.Add("CANARY-b")
-	equal(t, a.Redact("CANARY-b"), "CANARY-b")
-	a.Merge(&b)
-	a.Merge(&a)
-	a.Merge(nil)
-	equal(t, a.Redact("CANARY-a CANARY-b"), review.Hidden+" "+review.Hidden)
-	equal(t, b.Redact("CANARY-a"), "CANARY-a")
 }

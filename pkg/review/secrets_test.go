@@ -2,14 +2,11 @@ package review_test
 
 import (
 	"encoding/base64"
-	"encoding/json"
-	"net/url"
-	"strconv"
+	"fmt"
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
+	"github.com/tfseal/tfseal/pkg/redact"
 	"github.com/tfseal/tfseal/pkg/review"
 )
 
@@ -34,7 +31,11 @@ var sources = map[string]string{
 	"a provider": `plan: {configuration: {provider_config: {p: {expressions: {secret_key: {constant_value: CANARY-1}}}}}}`,
 	"a module's variable": `plan: {variables: {v: {value: CANARY-1}}, configuration: {root_module: {module_calls: {
 		m: {expressions: {w: {references: [var.v]}}, module: {variables: {w: {sensitive: true}}}}}}}}`,
-	"the policy": `plan: {variables: {named: {value: CANARY-1}}}`,
+	"in a URL":                            `others: [{type: s, before: {a: "redis://:CANARY-1@cache"}}]`,
+	"in a connection string":              `plan: {prior_state: {values: {root_module: {resources: [{values: {a: "Server=s;Pwd=CANARY-1;"}}]}}}}`,
+	"a secure parameter":                  `others: [{type: aws_ssm_parameter, before: {type: SecureString, value: {$secret: CANARY-1}}}]`,
+	"a plain parameter that is not plain": `others: [{type: aws_ssm_parameter, before: {type: String, value: {$secret: CANARY-1}}}]`,
+	"the policy":                          `plan: {variables: {named: {value: CANARY-1}}}`,
 }
 
 // copies holds CANARY-1, unmarked, in each place that a review shows.
@@ -96,46 +97,87 @@ func TestMarkedPortsAreNotTold(t *testing.T) {
 	}
 }
 
-func TestRedact(t *testing.T) {
-	var s review.Secrets
-	s.Add("hunter2", "ter2024", "pass", "ab", "value", "", " ", "true", "correct horse battery staple")
-	for text, want := range map[string]string{
-		"is correct horse\n│ battery staple.": "is #\n│ #.",
-		"a correct answer":                    "a correct answer",
-		"xhunter2x":                           "x#x",
-		"hunter2024!":                         "#!",
-		"pass password":                       "# password",
-		`\npass`:                              `\n#`,
-		"\x1b[1mpass":                         "\x1b[1m#",
-		"ab":                                  "#",
-		`a "ab" tab`:                          "a # tab",
-		"true (sensitive value)":              "true #",
+func TestHidingDoesNotSpread(t *testing.T) {
+	const parameter = `{type: aws_ssm_parameter, before: {name: %s, type: %s, value: {$secret: "%%s"}}}`
+	plain := fmt.Sprintf(parameter, "/app/setting", "String")
+	for _, c := range []struct {
+		source, value string
+		spreads       bool
+	}{
+		{plain, "production", false},
+		{plain, "checkout", false},
+		{plain, "7000", false},
+		{plain, "subnet-0a1b2c3d,subnet-4e5f6a7b", false},
+		{plain, "hunter2", true},
+		{fmt.Sprintf(parameter, "/app/db_password", "String"), "checkout", true},
+		{fmt.Sprintf(parameter, "/app/setting", "SecureString"), "checkout", true},
+		{`{type: s, before: {data: {$secret: {a: "%s"}}}}`, "eu-west-1", false},
+		{`{type: s, before: {data: {$secret: {a: "%s"}}}}`, "swordfish", true},
+		{`{type: s, before: {data: {$secret: {password: "%s"}}}}`, "postgres", true},
+		{`{type: s, before: {secret_string: {$secret: {$json: {port: %s, password: other}}}}}`, "7000", false},
+		{`{type: s, before: {secret_string: {$secret: {$json: {pin: %s}}}}}`, "7000", true},
+		{`{type: s, before: {env: {$secret: [{name: DB_PASSWORD, value: "%s"}]}}}`, "postgres", true},
+		{`{type: s, before: {policy: {$secret: {$json: {Action: ["%s"]}}}}}`, "s3:GetObject", false},
+		{`{type: s, before: {secret_key_ref: [{secret: "%s", version: latest}]}}`, "db-login", false},
+		{`{type: s, before: {webhook: [{secret: "%s"}]}}`, "db-login", true},
+		{`{type: s, before: {url: "postgres://app:%s@db"}}`, "postgres", false},
+		{`{type: terraform_remote_state, before: {outputs: {a: "%s"}}}`, "q7RkW4mnXz1TbY", true},
+		{`{type: terraform_remote_state, before: {outputs: {a: "%s"}}}`, "MyService-prod-2", false},
+		{`{type: terraform_remote_state, before: {outputs: {a: "%s"}}}`, "Z04512983KQ7XW1PLM2N", false},
 	} {
-		equal(t, s.Redact(text), strings.ReplaceAll(want, "#", review.Hidden))
+		source := fmt.Sprintf(c.source, c.value)
+		r := judge(t, sketched(t, fmt.Sprintf(`{type: t, create: {copy: "%s"}, others: [%s]}`, c.value, source)), values)
+		if got := r.Resources[0].Attributes[0].After; (got == review.Hidden) != c.spreads {
+			t.Errorf("beside %s, a copy reads %s", source, got)
+		}
 	}
-	var none *review.Secrets
-	none.Add("secret")
-	equal(t, none.Redact("secret"), "secret")
 }
 
-func TestRedactFindsEveryEncoding(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		part := rapid.StringOfN(rapid.RuneFrom([]rune("ab\"\\/<>&%+ :@$é😀\t")), 0, 6, -1)
-		secret := part.Draw(t, "head") + "CANARY" + part.Draw(t, "tail")
-		var s review.Secrets
-		s.Add(secret)
-		inJSON, _ := json.Marshal(secret)
-		twice, _ := json.Marshal(string(inJSON))
-		for _, form := range []string{secret, string(inJSON), string(twice), strconv.Quote(secret), url.QueryEscape(secret), url.PathEscape(secret)} {
-			if got := s.Redact("a" + form + "b"); strings.Contains(got, "CANARY") {
-				t.Fatalf("%q is left in %q", secret, got)
-			}
+func TestAPlainParameterStaysHiddenWhereItIsMarked(t *testing.T) {
+	r := judge(t, sketched(t, `{type: aws_ssm_parameter, create: {type: String, value: {$secret: checkout}}}`), values)
+	if text := everyForm(t, r); strings.Contains(text, "checkout") {
+		t.Error(text)
+	}
+}
+
+func TestTheJobsSecretsAreHiddenAgainWithoutThem(t *testing.T) {
+	const credential = `CANARY-1`
+	text := sketched(t, copies+`others: [{type: s, create: {a: 'is "quo\ted"', b: `+base64.StdEncoding.EncodeToString([]byte("only-encoded"))+`, c: "1"}}]`)
+	var job redact.Secrets
+	job.Add(credential, `"quo\ted"`, "only-encoded", "1", "not in the plan")
+	policy := values
+	planned, _, err := review.PlanHiding(strings.NewReader(text), &policy, &job)
+	if err != nil {
+		t.Fatal(err)
+	}
+	shown := everyForm(t, planned)
+	for _, leak := range []string{"CANARY", "DQU5BUlk", "quo", "b25seS1l"} {
+		if strings.Contains(shown, leak) {
+			t.Errorf("%s is shown:\n%s", leak, shown)
 		}
-		for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.RawURLEncoding} {
-			text := encoding.EncodeToString([]byte(part.Draw(t, "before") + secret + part.Draw(t, "after")))
-			if got := s.Redact(text); !strings.Contains(got, review.Hidden) {
-				t.Fatalf("%q is left in %q", secret, got)
-			}
-		}
-	})
+	}
+	equal(t, planned.Resources[1].Attributes[2].After, `"1"`)
+	equal(t, toJSON(t, judge(t, text, policy)), toJSON(t, planned))
+
+	policy.SecretPositions = []review.Position{{Text: 0, Start: -1, End: 5}, {Text: 1, End: 1 << 20}, {Text: 1 << 20, End: 1}}
+	equal(t, toJSON(t, judge(t, text, policy)), toJSON(t, judge(t, text, values)))
+}
+
+func TestDerivedValuesAreHidden(t *testing.T) {
+	policy := values
+	policy.Derived = []review.Derived{
+		{Block: "module.m.t.a", Path: "tags.Token"}, {Block: "module.m.t.a", Path: "rule.port"},
+		{Block: "module.m", Keys: true}, {Block: "output.o"}, {Block: "data.d.e", Path: "query"},
+	}
+	got := everyForm(t, judge(t, sketched(t, `
+type: t
+address: module.m["CANARY-key"].t.a[0]
+before: {tags: {Token: CANARY-old}}
+set: {tags: {Token: CANARY-new, Name: shown}, tags_all: {Token: CANARY-new}, rule: [{port: 731}], copy: of CANARY-new and CANARY-read}
+plan:
+  output_changes: {o: {actions: [create], after: [731]}}
+  prior_state: {values: {root_module: {resources: [{address: data.d.e, values: {query: {a: CANARY-read}}}]}}}`), policy))
+	if strings.Contains(got, "CANARY") || strings.Contains(got, "731") || !strings.Contains(got, "shown") {
+		t.Error(got)
+	}
 }

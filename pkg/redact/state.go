@@ -1,4 +1,4 @@
-package review
+package redact
 
 import (
 	"fmt"
@@ -10,7 +10,7 @@ import (
 )
 
 // AddState hides the sensitive values of a state file, such as the output of
-// `state pull` or errored.tfstate. After an error it has learnt only some of
+// `state pull` or errored.tfstate. After an error it has learned only some of
 // them, so text that may quote the state is not safe to show.
 func (s *Secrets) AddState(state io.Reader) error {
 	found := new(Secrets)
@@ -34,22 +34,22 @@ var generated = map[string][]string{
 }
 
 func (s stateSecrets) Output(name string, value plan.Value, sensitive bool) {
-	switch {
-	case sensitive:
-		s.addValue(value)
-	case isCredential([]byte(name)):
-		s.addCredential(value)
+	if sensitive {
+		s.AddSensitive(value)
 	}
-	s.collectCredentials(value)
+	s.AddNamed(name, value)
 }
 
 func (s stateSecrets) Instance(resourceType string, attributes, sensitivePaths plan.Value) {
-	s.collectCredentials(attributes)
+	s.AddUnmarked(resourceType, attributes)
 	for _, name := range generated[resourceType] {
-		s.addValue(attributes.Get(name))
+		s.AddSensitive(attributes.Get(name))
 	}
 	for path := range sensitivePaths.All() {
-		s.addValue(follow(attributes, path))
+		value := follow(attributes, path)
+		if value != plainParameter(resourceType, attributes) {
+			s.AddSensitive(value)
+		}
 	}
 }
 

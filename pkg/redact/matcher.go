@@ -1,4 +1,4 @@
-package review
+package redact
 
 import (
 	"math/bits"
@@ -17,9 +17,23 @@ type matcher struct {
 	heads [minAnywhere + 1]bool
 }
 
-const minPattern = 3 // one character in quotes
+const (
+	minPattern = 3 // one character in quotes
+	// A longer pattern is matched in pieces. That bounds the work at each offset
+	// of a text, so that a search takes linear time whatever the secret is.
+	maxPattern = 256
+)
 
 func newMatcher(patterns []string) *matcher {
+	for i, p := range patterns {
+		if len(p) <= maxPattern {
+			continue
+		}
+		patterns[i] = p[len(p)-maxPattern:]
+		for ; len(p) > maxPattern; p = p[maxPattern:] {
+			patterns = append(patterns, p[:maxPattern])
+		}
+	}
 	slices.Sort(patterns)
 	m := &matcher{sorted: slices.Compact(patterns)}
 	size := max(bits.Len(uint(len(m.sorted)))+5, 10)
@@ -99,31 +113,29 @@ func insideWord(text string, i int) bool {
 	return !escape && !colour
 }
 
-// replace hides every match. Matches that overlap become one marker.
-func (m *matcher) replace(text string) string {
+// find appends the matches in text, in order. Those that touch become one.
+func (m *matcher) find(spans []Span, text string) []Span {
 	if len(m.sorted) == 0 {
-		return text
+		return spans
 	}
-	var out strings.Builder
 	done := 0
 	for i := 0; i+minPattern <= len(text); i++ {
 		if text[i] == Hidden[0] && i >= done && strings.HasPrefix(text[i:], Hidden) && m.at(text, i) <= len(Hidden) {
-			i += len(Hidden) - 1 // a secret such as "value" must not eat the marker
+			i += len(Hidden) - 1 // a secret such as "value" must not match in the marker
 			continue
 		}
 		n := m.at(text, i)
 		if n == 0 {
 			continue
 		}
-		if i >= done {
-			out.WriteString(text[done:i])
-			out.WriteString(Hidden)
+		if done == 0 || i > done {
+			spans = append(spans, Span{Start: i})
 		}
 		done = max(done, i+n)
+		spans[len(spans)-1].End = done
 	}
-	if done == 0 {
-		return text
-	}
-	out.WriteString(text[done:])
-	return out.String()
+	return spans
 }
+
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
