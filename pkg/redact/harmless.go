@@ -66,23 +66,20 @@ func isLocator(value string) bool {
 }
 
 // looksGenerated reports whether value is like the result of random_password:
-// one word whose letters keep changing case. Names, IDs and addresses are not.
+// one word that keeps changing between capitals, small letters and digits.
+// Names, IDs and addresses are not.
 func looksGenerated(value string) bool {
 	isAddress := isLocator(value) || strings.Contains(value, "://") || strings.HasPrefix(value, "/subscriptions/")
-	if len(value) < minPhrase || isAddress || strings.ContainsFunc(value, unicode.IsSpace) {
+	isOneCase := value == strings.ToLower(value) || value == strings.ToUpper(value)
+	if len(value) < minPhrase || isAddress || isOneCase || strings.ContainsFunc(value, unicode.IsSpace) {
 		return false
 	}
-	changes, lastLetter := 0, byte(0)
-	for _, c := range []byte(value) {
-		if !isLetter(c) {
-			continue
-		}
-		if lastLetter != 0 && (c^lastLetter)&0x20 != 0 {
+	changes := 0
+	for i := 1; i < len(value); i++ {
+		a, b := rune(value[i-1]), rune(value[i])
+		if unicode.IsLower(a) && unicode.IsUpper(b) || unicode.IsDigit(a) && unicode.IsLetter(b) || unicode.IsLetter(a) && unicode.IsDigit(b) {
 			changes++
 		}
-		lastLetter = c
 	}
-	hasSymbol := strings.ContainsAny(value, "!#$%&*()+=[]{}<>?")
-	hasDigit := strings.ContainsAny(value, "0123456789")
-	return changes > 0 && hasSymbol || hasDigit && changes*6 >= len(value) || changes*2 >= len(value)
+	return changes*6 >= len(value) || strings.ContainsAny(value, "!#$%&*()+=[]{}<>?")
 }
