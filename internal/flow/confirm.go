@@ -87,7 +87,7 @@ func only(reason record.Reason, setup gate.Setup) record.Checks {
 // reviewAgain reviews the binary plan itself, since the JSON beside it in the
 // payload is only the plan job's word.
 func (a *applying) reviewAgain(ctx context.Context) (digest, verdict gate.Fact) {
-	r, err := a.review(ctx, a.payload(bundle.Plan), shownAgain, a.manifest.Contents.Policy)
+	r, err := a.review(ctx, a.payload(bundle.Plan), shownAgain, &a.manifest.Contents.Policy, nil)
 	if err == nil && r.Errored {
 		err = errors.New("the plan is marked as errored, and such a plan never applies")
 	}

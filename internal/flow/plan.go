@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tfseal/tfseal/internal/bundle"
+	"github.com/tfseal/tfseal/internal/derived"
 	"github.com/tfseal/tfseal/internal/exit"
 	"github.com/tfseal/tfseal/internal/options"
 	"github.com/tfseal/tfseal/internal/terraform"
@@ -107,10 +108,15 @@ func (d *Draft) make(ctx context.Context, ignore []string) (err error) {
 	if err := errors.Join(versionErr, workspaceErr, d.files.afterInit()); err != nil {
 		return err
 	}
+	policy := w.Policy
+	policy.Derived, err = derived.Places(dir, terraform.DataDir(dir, s.getenv("TF_DATA_DIR")), policy.SecretVariables)
+	if err != nil {
+		return err
+	}
 	d.Manifest = &record.Manifest{
 		Schema:   record.ManifestSchema,
 		Root:     w.Root(),
-		Contents: record.Contents{Policy: w.Policy},
+		Contents: record.Contents{Policy: policy},
 		Context: record.Context{
 			Tool:              version.Tool,
 			Version:           version.Number,
@@ -147,7 +153,7 @@ func (d *Draft) plan(ctx context.Context) error {
 	if planErr != nil {
 		return planErr
 	}
-	r, err := s.review(ctx, d.path(bundle.Plan), bundle.PlanJSON, d.work.Policy)
+	r, err := s.review(ctx, d.path(bundle.Plan), bundle.PlanJSON, &d.Manifest.Contents.Policy, s.secrets)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/tfseal/tfseal/internal/options"
 	"github.com/tfseal/tfseal/internal/terraform"
 	"github.com/tfseal/tfseal/pkg/record"
+	"github.com/tfseal/tfseal/pkg/redact"
 	"github.com/tfseal/tfseal/pkg/review"
 )
 
@@ -24,13 +25,14 @@ type session struct {
 	temp string
 	tool Tool
 	// secrets grows as the inputs, the backend, the plan and the state reveal them.
-	secrets *review.Secrets
+	secrets *redact.Secrets
 	// diagnostics are those reported so far.
 	diagnostics []record.Diagnostic
 }
 
 func (s *System) newSession(in *options.Values, root, temp string) *session {
-	secrets := new(review.Secrets)
+	secrets := new(redact.Secrets)
+	secrets.AddEnv(s.Env)
 	for _, pair := range in.TerraformEnv {
 		_, value, _ := strings.Cut(pair, "=")
 		secrets.Add(value)
@@ -97,8 +99,9 @@ func (s *session) init(ctx context.Context, o terraform.InitOptions) (terraform.
 }
 
 // review runs the one show -json, keeps its output as the named file in the
-// private folder, and learns the plan's secrets.
-func (s *session) review(ctx context.Context, plan, name string, policy review.Policy) (*review.Review, error) {
+// private folder, and learns the plan's secrets. job is nil at apply, where the
+// policy says what the plan job hid.
+func (s *session) review(ctx context.Context, plan, name string, policy *review.Policy, job *redact.Secrets) (*review.Review, error) {
 	shown := filepath.Join(s.temp, name)
 	if err := bundle.WriteFile(shown, func(w io.Writer) error { return s.tool.ShowJSON(ctx, plan, w) }); err != nil {
 		return nil, err
@@ -108,7 +111,7 @@ func (s *session) review(ctx context.Context, plan, name string, policy review.P
 		return nil, err
 	}
 	defer f.Close()
-	r, secrets, err := review.Plan(f, policy)
+	r, secrets, err := review.PlanHiding(f, policy, job)
 	s.secrets.Merge(secrets)
 	return r, err
 }

@@ -47,7 +47,7 @@ importing: true
 before: {id: CANARY-1, tags: {CANARY-1: a}}
 set:
   tags: {"of CANARY-1": b}
-  url: postgres://admin:CANARY-1@db/x
+  url: postgres://admin@db/CANARY-1
   list: [[{CANARY-1: CANARY-1}]]
   encoded: ZWNobyBDQU5BUlktMQ==
   assume_role_policy: {$json: {Statement: [{Effect: Allow, Action: a, Principal: CANARY-1}]}}
@@ -66,7 +66,7 @@ func TestASecretAnywhereIsHiddenEverywhere(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if text := everyForm(t, r); strings.Contains(text, "CANARY") || strings.Contains(text, "DQU5BUlk") || !strings.Contains(text, "postgres://admin:") {
+			if text := everyForm(t, r); strings.Contains(text, "CANARY") || strings.Contains(text, "DQU5BUlk") || !strings.Contains(text, "postgres://admin@db/") {
 				t.Errorf("wrongly shown or hidden:\n%s", text)
 			}
 			equal(t, secrets.Redact("Error: CANARY-1 is wrong"), "Error: (sensitive value) is wrong")

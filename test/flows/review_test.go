@@ -135,8 +135,9 @@ func TestNoSecretAnywhere(t *testing.T) {
 	s := newScene(t, private, infra(`
 variable "password" { sensitive = true }
 variable "unmarked" {}
+locals { computed = upper(var.unmarked) }
 resource "terraform_data" "a" {
-  input = { password = var.password, copy = nonsensitive(var.password), unmarked = var.unmarked }
+  input = { password = var.password, copy = nonsensitive(var.password), unmarked = var.unmarked, computed = local.computed }
   provisioner "local-exec" { command = "echo $CLOUD_TOKEN; env >/var/tmp/tfseal-example/environment.tfstate" }
 }
 output "copy" { value = "is ${nonsensitive(var.password)}" }`), "pull-request", "variables", "password=correct-horse-battery")
@@ -149,7 +150,7 @@ output "copy" { value = "is ${nonsensitive(var.password)}" }`), "pull-request", 
 	s.applied(s.approve(run, ""))
 	job := run.Step("apply").Job
 	own := []string{s.Key, job.Token, job.Getenv("ACTIONS_RUNTIME_TOKEN"), githubtest.Signature}
-	secrets := append([]string{"correct-horse-battery", "unmarked-but-secret", "cloud-write-token"}, own...)
+	secrets := append([]string{"correct-horse-battery", "unmarked-but-secret", "UNMARKED-BUT-SECRET", "cloud-write-token"}, own...)
 	s.nowhere(run, secrets...)
 	s.lacks("what GitHub was sent", sent.String(), secrets...)
 	s.has("the state", s.stateOf("infra"), "correct-horse-battery", "unmarked-but-secret")
