@@ -13,58 +13,33 @@ import (
 
 const howToShow = "give the output of `terraform show -json PLANFILE`"
 
-// open returns r as UTF-8 without a byte order mark, or says what it holds
-// instead of a JSON object.
+// open returns r as UTF-8, or says what it holds instead of a JSON object.
 func open(r io.Reader) (io.Reader, error) {
 	if f, ok := r.(fs.File); ok {
 		if info, err := f.Stat(); err == nil && info.Size() > MaxBytes {
 			return nil, tooBig()
 		}
 	}
-	in := bufio.NewReaderSize(r, 4096)
-	head, err := peek(in)
-	if err != nil {
+	in := bufio.NewReader(decode(r))
+	head, err := in.Peek(in.Size())
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
-	}
-	if order, ok := utf16Order(head); ok {
-		in = bufio.NewReaderSize(transform.NewReader(in, unicode.UTF16(order, unicode.UseBOM).NewDecoder()), 4096)
-		if head, err = peek(in); err != nil {
-			return nil, err
-		}
-	}
-	if rest, ok := bytes.CutPrefix(head, []byte("\xef\xbb\xbf")); ok {
-		if _, err := in.Discard(len(head) - len(rest)); err != nil {
-			return nil, err
-		}
-		head = rest
 	}
 	return in, identify(bytes.TrimSpace(head))
 }
 
-func peek(in *bufio.Reader) ([]byte, error) {
-	head, err := in.Peek(4096)
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return head, err
-}
-
-func utf16Order(head []byte) (unicode.Endianness, bool) {
-	switch string(head[:min(2, len(head))]) {
-	case "\xff\xfe", "{\x00":
-		return unicode.LittleEndian, true
-	case "\xfe\xff", "\x00{":
-		return unicode.BigEndian, true
-	}
-	return unicode.LittleEndian, false
+func decode(r io.Reader) io.Reader {
+	return transform.NewReader(bufio.NewReaderSize(r, 64<<10), unicode.BOMOverride(transform.Nop))
 }
 
 func identify(head []byte) error {
 	switch {
-	case len(head) == 0, head[0] == '{':
-		return nil
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
 		return unreadable("this is a binary plan file; %s", howToShow)
+	case bytes.IndexByte(head, 0) >= 0:
+		return unreadable("this is not a JSON object: it holds NUL bytes, as UTF-16 without a byte order mark does; save it as UTF-8")
+	case len(head) == 0, head[0] == '{':
+		return nil
 	case bytes.HasPrefix(head, []byte("[command]")):
 		return unreadable("this starts with a line from setup-terraform's wrapper; set terraform_wrapper to false")
 	}

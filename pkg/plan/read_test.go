@@ -101,7 +101,6 @@ func TestReadsEverySectionInEveryEncoding(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean": everything, "CRLF": crlf, "BOM": "\ufeff" + crlf, "indented": "\n\t " + everything,
 		"PowerShell": utf16(unicode.LittleEndian, unicode.UseBOM), "UTF-16BE": utf16(unicode.BigEndian, unicode.UseBOM),
-		"UTF-16LE without BOM": utf16(unicode.LittleEndian, unicode.IgnoreBOM), "UTF-16BE without BOM": utf16(unicode.BigEndian, unicode.IgnoreBOM),
 	} {
 		for _, in := range []io.Reader{strings.NewReader(text), iotest.OneByteReader(strings.NewReader(text))} {
 			got, summary, err := read(in)
@@ -153,11 +152,12 @@ var refusals = map[string]string{
 	"":      "the input is empty",
 	" \r\n": "the input is empty",
 	`{"format_version":"1.0","terraform_version":"1.9.8","values":{}}`: "this is a state",
-	`{"format_version":"1.0"}`:                                       "this is a state",
-	`{"version":4,"serial":1,"lineage":"x","resources":[]}`:          "this is a state",
-	`{"@level":"info","@message":"SECRET"}` + "\n{}":                 "event stream",
-	"\nTerraform will perform the following actions SECRET":          "text plan",
-	"\x1b[0m\x1b[1m\x1b[32mNo changes.\x1b[0m":                       "text plan",
+	`{"format_version":"1.0"}`:                              "this is a state",
+	`{"version":4,"serial":1,"lineage":"x","resources":[]}`: "this is a state",
+	`{"@level":"info","@message":"SECRET"}` + "\n{}":        "event stream",
+	"\nTerraform will perform the following actions SECRET": "text plan",
+	"\x1b[0m\x1b[1m\x1b[32mNo changes.\x1b[0m":              "text plan",
+	"{\x00}\x00":                                                     "without a byte order mark",
 	"PK\x03\x04SECRET":                                               "binary plan",
 	`{"meta":{},"encrypted_data":"SECRET"}`:                          "encrypted",
 	"[command]/bin/terraform show\n{}":                               "terraform_wrapper",

@@ -16,7 +16,7 @@ type StateVisitor interface {
 // ReadState streams a state file, as `state pull` prints it, to v. Empty input
 // is an empty state. No error quotes a value.
 func ReadState(r io.Reader, v StateVisitor) error {
-	s := stream{in: r}
+	s := stream{in: decode(r)}
 	if _, err := s.peek(); errors.Is(err, io.EOF) {
 		return nil
 	}

@@ -25,16 +25,26 @@ func (s *Secrets) addMarked(v, mask, except plan.Value) {
 			s.addMarked(item, m, except)
 		}
 	default:
-		marked := map[string]plan.Value{}
+		// Both objects are sorted when Terraform writes them, so the search
+		// resumes where the last one ended.
+		from := v.First()
 		for m := range mask.All() {
 			if m.HasTrue() {
-				marked[string(m.Key())] = m
+				member := seek(v, from, m.Key())
+				s.addMarked(member, m, except)
+				from = member.Next()
 			}
 		}
-		for member := range v.All() {
-			s.addMarked(member, marked[string(member.Key())], except)
+	}
+}
+
+func seek(object, from plan.Value, key []byte) plan.Value {
+	for ; from.Exists(); from = from.Next() {
+		if bytes.Equal(from.Key(), key) {
+			return from
 		}
 	}
+	return object.Get(string(key))
 }
 
 // AddSensitive adds everything inside a sensitive value, except what is plainly

@@ -151,6 +151,8 @@ func isShortList(p pair) bool {
 	return true
 }
 
+var seed = maphash.MakeSeed()
+
 // fingerprint is equal for values that differ only in layout, member order, or
 // null against empty. All of those that are empty give 0.
 func fingerprint(v plan.Value) uint64 {

@@ -2,7 +2,6 @@ package review
 
 import (
 	"bytes"
-	"hash/maphash"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +21,6 @@ type pair struct {
 // hidden at once; copies are left to the redactor.
 type differ struct {
 	values  bool
-	strings *interner
 	secrets *redact.Secrets
 
 	change     *plan.Change
@@ -37,10 +35,8 @@ type differ struct {
 	documents  [2]plan.Document
 	inDocument bool
 
-	// distinct holds every attribute that was found. Most recur, and recent
-	// finds those again.
-	distinct pile[Attribute]
-	recent   [1 << 12]*Attribute
+	// distinct holds one copy of each attribute that was found, as most recur.
+	distinct map[string]*Attribute
 }
 
 func (d *differ) diff(c *plan.Change) []*Attribute {
@@ -147,7 +143,7 @@ func (d *differ) show(v, mask plan.Value) string {
 		return Hidden
 	}
 	d.text = appendJSON(d.text[:0], v)
-	return d.strings.intern(d.text)
+	return string(d.text)
 }
 
 func (d *differ) emit(before, after string) {
@@ -162,18 +158,16 @@ func (d *differ) emit(before, after string) {
 		path = []byte("value") // the whole object is sensitive or unknown
 	}
 	forces := d.forces()
-	sum := maphash.Bytes(seed, path)
-	for _, value := range [...]string{before, after} {
-		if sum = sum*3 + uint64(len(value)); value != "" && value != Unknown {
-			sum += maphash.String(seed, value)
-		}
+	d.text = append(append(d.text[:0], path...), 0) // JSON text holds no NUL
+	d.text = append(append(d.text, before...), 0)
+	d.text = strconv.AppendBool(append(d.text, after...), forces)
+	a := d.distinct[string(d.text)]
+	if a == nil {
+		key := string(d.text)
+		a = &Attribute{Path: key[:len(path)], Op: op, Before: before, After: after, ForcesReplacement: forces}
+		d.distinct[key] = a
 	}
-	slot := &d.recent[sum%uint64(len(d.recent))]
-	if a := *slot; a == nil || a.Path != string(path) || a.Before != before || a.After != after || a.ForcesReplacement != forces {
-		d.distinct.add(Attribute{Path: d.strings.intern(path), Op: op, Before: before, After: after, ForcesReplacement: forces})
-		*slot = d.distinct.at(d.distinct.len - 1)
-	}
-	d.found = append(d.found, *slot)
+	d.found = append(d.found, a)
 }
 
 // forces reports whether the current path is, holds or lies inside one that

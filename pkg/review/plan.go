@@ -41,23 +41,21 @@ type reviewer struct {
 	judgement
 	secrets *redact.Secrets
 	derived derivedPlaces
-	strings interner
 	differ  differ
 	config  configuration
 
-	review    Review
-	resources pile[Resource]
-	actions   map[string][]string
+	review  Review
+	actions map[string][]string
 }
 
 func newReviewer(p Policy) *reviewer {
 	r := &reviewer{judgement: judgement{policy: p, source: newSource()}, secrets: &redact.Secrets{}, config: newConfiguration(), actions: map[string][]string{}}
 	r.derived = newDerivedPlaces(p.Derived)
-	r.review = Review{Schema: Schema, Details: Names}
+	r.review = Review{Schema: Schema, Details: Names, Resources: []Resource{}}
 	if p.Details == Values {
 		r.review.Details = Values
 	}
-	r.differ = differ{values: p.Details == Values, strings: &r.strings, secrets: r.secrets}
+	r.differ = differ{values: p.Details == Values, secrets: r.secrets, distinct: map[string]*Attribute{}}
 	return r
 }
 
@@ -85,7 +83,7 @@ func (r *reviewer) Change(c *plan.Change) {
 		r.review.Outputs = append(r.review.Outputs, res)
 	case plan.Resources:
 		r.review.Counts.add(e)
-		r.resources.add(res)
+		r.review.Resources = append(r.review.Resources, res)
 		r.judge(change{c, e, res.Attributes})
 	}
 	if e.has(unknownEffect) {
@@ -128,7 +126,6 @@ func (r *reviewer) finish(s *plan.Summary, job *redact.Secrets) *Review {
 	slices.Sort(s.Invocations)
 	slices.SortStableFunc(s.FailedChecks, func(a, b plan.FailedCheck) int { return cmp.Compare(a.Address, b.Address) })
 	out := r.review // a copy, so that the result does not keep r alive
-	out.Resources = r.resources.drain()
 	out.Errored, out.Invocations = s.Errored, s.Invocations
 	out.Changes = len(out.Resources)+len(out.Outputs)+len(out.Deferred)+len(out.Invocations) > 0
 
@@ -145,7 +142,7 @@ func (r *reviewer) finish(s *plan.Summary, job *redact.Secrets) *Review {
 			hide.resource(&list[i])
 		}
 	}
-	for a := range r.differ.distinct.all() {
+	for _, a := range r.differ.distinct {
 		hide.attribute(a)
 	}
 	for i, address := range out.Invocations {

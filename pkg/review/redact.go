@@ -1,7 +1,6 @@
 package review
 
 import (
-	"hash/maphash"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,18 +13,6 @@ import (
 type redactor struct {
 	secrets *redact.Secrets
 	values  bool
-	// Paths recur, so results are remembered.
-	paths memo
-}
-
-type memo [1 << 11]struct{ in, out string }
-
-func (m *memo) get(in string, compute func(string) string) string {
-	slot := &m[maphash.String(seed, in)%uint64(len(m))]
-	if slot.in != in {
-		slot.in, slot.out = in, compute(in)
-	}
-	return slot.out
 }
 
 func (h *redactor) resource(r *Resource) {
@@ -33,7 +20,7 @@ func (h *redactor) resource(r *Resource) {
 }
 
 func (h *redactor) attribute(a *Attribute) {
-	a.Path, a.Before, a.After = h.paths.get(a.Path, h.path), h.value(a.Before), h.value(a.After)
+	a.Path, a.Before, a.After = h.path(a.Path), h.value(a.Before), h.value(a.After)
 }
 
 func (h *redactor) text(s string) string { return h.secrets.Redact(s) }

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"bytes"
 	"iter"
 	"strconv"
 	"strings"
@@ -69,7 +70,9 @@ func (r *reviewer) learnSecrets(c *plan.Change) {
 	for _, values := range [...]plan.Value{c.Before, c.After} {
 		// A value that becomes sensitive already was, and an import has no marks yet.
 		r.secrets.AddMarked(c.Type, values, c.BeforeSensitive)
-		r.secrets.AddMarked(c.Type, values, c.AfterSensitive)
+		if !bytes.Equal(c.BeforeSensitive.Raw(), c.AfterSensitive.Raw()) {
+			r.secrets.AddMarked(c.Type, values, c.AfterSensitive)
+		}
 		if c.Section == plan.Outputs {
 			address = "output." + c.Address
 			r.secrets.AddNamed(c.Address, values)
