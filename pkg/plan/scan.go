@@ -8,9 +8,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// This file checks JSON while it indexes it, because a separate pass of jsontext
-// would be a quarter of a review's time. jsontext still judges every
-// string and number that is not plain, and FuzzScan holds the two to one answer.
+// This file checks JSON while it indexes it. With an index built from jsontext's
+// tokens a review takes 28% longer, and is 3.5 times as fast as json.Unmarshal
+// instead of 4.5 times; docs/benchmarks.md has the method. jsontext still judges
+// every string and number that is not plain, and FuzzScan holds the two to one answer.
 //
 // Each step takes an offset and returns the one after what it read, or, if it is
 // not ok, that of the fault. A fault at the end means that the text is cut short.
@@ -80,19 +81,24 @@ func (d *Document) container(i, depth int, closer byte) (_ int, ok bool) {
 		case byteAt(text, i) != ',':
 			return i, false
 		default:
-			d.nodes[previous].next, i = int32(child), skipSpace(text, i+1)
+			d.nodes[previous].next = int32(child)
+			i = skipSpace(text, i+1)
 		}
 		d.nodes = append(d.nodes, node{})
 		n := &d.nodes[child]
 		if closer == '}' {
-			if i, ok = d.key(n, i); !ok {
+			i, ok = d.key(n, i)
+			if !ok {
 				return i, false
 			}
 		}
-		if i, ok = d.fill(n, i, depth+1); !ok {
+		i, ok = d.fill(n, i, depth+1)
+		if !ok {
 			return i, false
 		}
-		hasTrue, size, previous = hasTrue || d.nodes[child].hasTrue, size+1, child
+		hasTrue = hasTrue || d.nodes[child].hasTrue
+		size++
+		previous = child
 	}
 	self := &d.nodes[at]
 	self.end, self.size, self.hasTrue = int32(i+1), size, hasTrue
@@ -105,12 +111,14 @@ func (d *Document) key(n *node, start int) (i int, ok bool) {
 	if byteAt(text, start) != '"' {
 		return start, false
 	}
-	if i, n.keyEscaped, ok = scanString(text, start); !ok {
+	i, n.keyEscaped, ok = scanString(text, start)
+	if !ok {
 		return i, false
 	}
 	n.keyStart, n.keyEnd = int32(start), int32(i)
 	d.names[nameSlot(d.unquote(text[start:i], n.keyEscaped))] = true
-	if i = skipSpace(text, i); byteAt(text, i) != ':' {
+	i = skipSpace(text, i)
+	if byteAt(text, i) != ':' {
 		return i, false
 	}
 	return skipSpace(text, i+1), true
@@ -184,7 +192,8 @@ func scanString(text []byte, start int) (i int, escaped, ok bool) {
 			return start, escaped, false
 		case c == '\\':
 			i++
-			escaped, plain = true, plain && isShortEscape[byteAt(text, i)]
+			escaped = true
+			plain = plain && isShortEscape[byteAt(text, i)]
 		case c >= 0x80:
 			plain = false
 		}

@@ -34,11 +34,15 @@ func (s *stream) more() error {
 	end := copy(s.buffer, s.rest)
 	for !s.eof && end < len(s.buffer) {
 		n, err := s.in.Read(s.buffer[end:])
-		if end, s.eof = end+n, errors.Is(err, io.EOF); err != nil && !s.eof {
+		end += n
+		s.eof = errors.Is(err, io.EOF)
+		if err != nil && !s.eof {
 			return err
 		}
 	}
-	if s.rest, s.read = s.buffer[:end], s.read+int64(end-held); end == held {
+	s.rest = s.buffer[:end]
+	s.read += int64(end - held)
+	if end == held {
 		return io.EOF
 	}
 	return nil
@@ -47,7 +51,8 @@ func (s *stream) more() error {
 // peek returns the next byte that is not white space.
 func (s *stream) peek() (byte, error) {
 	for {
-		if s.rest = s.rest[skipSpace(s.rest, 0):]; len(s.rest) > 0 {
+		s.rest = s.rest[skipSpace(s.rest, 0):]
+		if len(s.rest) > 0 {
 			return s.rest[0], nil
 		}
 		if err := s.more(); err != nil {
@@ -134,16 +139,19 @@ func (s *stream) skip() error {
 // container calls item, which must consume one, for each item between the
 // brackets. It reads null as empty.
 func (s *stream) container(brackets, what string, item func() error) error {
-	if opened, err := s.take(brackets[0]); err != nil {
+	opened, err := s.take(brackets[0])
+	if err != nil {
 		return err
-	} else if !opened {
+	}
+	if !opened {
 		v, err := s.entry()
 		if err == nil && v.Kind() != Null {
 			return s.malformed(what + " is expected")
 		}
 		return err
 	}
-	if s.depth++; s.depth > 3*MaxDepth { // a module is three levels
+	s.depth++
+	if s.depth > 3*MaxDepth { // a module is three levels
 		return tooDeep()
 	}
 	for first := true; ; first = false {

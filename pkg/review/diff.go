@@ -40,7 +40,9 @@ type differ struct {
 }
 
 func (d *differ) diff(c *plan.Change) []*Attribute {
-	d.change, d.found, d.forcing = c, d.found[:0], nil
+	d.change = c
+	d.found = d.found[:0]
+	d.forcing = nil
 	if c.ReplacePaths.Len() > 0 {
 		d.forcing = map[string]bool{}
 	}

@@ -20,7 +20,9 @@ func (h *redactor) resource(r *Resource) {
 }
 
 func (h *redactor) attribute(a *Attribute) {
-	a.Path, a.Before, a.After = h.path(a.Path), h.value(a.Before), h.value(a.After)
+	a.Path = h.path(a.Path)
+	a.Before = h.value(a.Before)
+	a.After = h.value(a.After)
 }
 
 func (h *redactor) text(s string) string { return h.secrets.Redact(s) }

@@ -212,3 +212,26 @@ func largePlan(t testing.TB, n int) string {
 	}
 	return file
 }
+
+// BenchmarkReplacePaths should show the same speed at each size.
+func BenchmarkReplacePaths(b *testing.B) {
+	for _, n := range []int{20_000, 80_000} {
+		b.Run(strconv.Itoa(n), func(b *testing.B) {
+			var before, after, paths []string
+			for i := range n {
+				before = append(before, fmt.Sprintf(`"k%06d":1`, i))
+				after = append(after, fmt.Sprintf(`"k%06d":2`, i))
+				paths = append(paths, fmt.Sprintf(`["m","k%06d"]`, i))
+			}
+			text := fmt.Sprintf(`{"format_version":"1.2","resource_changes":[{"address":"t.a","type":"t","change":{"actions":["delete","create"],`+
+				`"before":{"m":{%s}},"after":{"m":{%s}},"replace_paths":[%s]}}]}`, strings.Join(before, ","), strings.Join(after, ","), strings.Join(paths, ","))
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				r, _, err := review.Plan(strings.NewReader(text), review.Policy{Details: review.Values})
+				if err != nil || len(r.Resources[0].Attributes) != n {
+					b.Fatal("wrong review:", err)
+				}
+			}
+		})
+	}
+}
