@@ -110,6 +110,8 @@ type Job struct {
 	Status     string `json:"status"`
 	Conclusion string `json:"conclusion"` // empty until completed
 	URL        string `json:"html_url"`
+	// Started is zero while the job is queued.
+	Started time.Time `json:"started_at"`
 }
 
 // RunJobs returns the jobs of one attempt of a run.

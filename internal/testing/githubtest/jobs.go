@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // JobSpec describes a job.
@@ -28,6 +29,7 @@ type Job struct {
 	JobSpec
 
 	id           int64
+	started      time.Time
 	conclusion   *string
 	run          *Run
 	attempt      int
@@ -44,7 +46,7 @@ func (r *Run) Job(spec JobSpec) *Job {
 	defer s.lock()()
 	id := s.nextID()
 	spec.Name, spec.Token = cmp.Or(spec.Name, "job"), cmp.Or(spec.Token, fmt.Sprintf("fake-job-token-%d", id))
-	j := &Job{JobSpec: spec, id: id, run: r, attempt: r.attempt, backendID: fmt.Sprintf("11111111-0000-4000-8000-%012d", id)}
+	j := &Job{JobSpec: spec, id: id, started: s.stamp(), run: r, attempt: r.attempt, backendID: fmt.Sprintf("11111111-0000-4000-8000-%012d", id)}
 	scope := `{"scp":"Actions.GenericRead:` + r.backendID() + ` Actions.Results:` + r.backendID() + `:` + j.backendID + `"}`
 	j.runtimeToken = "eyJhbGciOiJub25lIn0." + base64.RawURLEncoding.EncodeToString([]byte(scope)) + ".unsigned"
 
@@ -75,11 +77,12 @@ func (j *Job) Finish(conclusion string) {
 }
 
 type wireJob struct {
-	ID         int64   `json:"id"`
-	Name       string  `json:"name"`
-	Status     string  `json:"status"`
-	Conclusion *string `json:"conclusion"`
-	URL        string  `json:"html_url"`
+	ID         int64     `json:"id"`
+	Name       string    `json:"name"`
+	Status     string    `json:"status"`
+	Conclusion *string   `json:"conclusion"`
+	URL        string    `json:"html_url"`
+	Started    time.Time `json:"started_at"`
 }
 
 func (s *Server) wireJob(j *Job) wireJob {
@@ -87,7 +90,7 @@ func (s *Server) wireJob(j *Job) wireJob {
 	if j.conclusion != nil {
 		status = "completed"
 	}
-	return wireJob{j.id, cmp.Or(j.Title, j.Name), status, j.conclusion, s.page("/actions/runs/%d/job/%d", j.run.ID, j.id)}
+	return wireJob{j.id, cmp.Or(j.Title, j.Name), status, j.conclusion, s.page("/actions/runs/%d/job/%d", j.run.ID, j.id), j.started}
 }
 
 func (s *Server) listJobs(c *call, r *Run) reply {

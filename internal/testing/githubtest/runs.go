@@ -174,7 +174,7 @@ func (s *Server) listRuns(c *call) reply {
 		return invalid("githubtest takes only a range of two times")
 	}
 	runs := newestFirst(s.runs, func(r *Run) bool {
-		return r.listed() && c.admits("event", r.trigger.Event) && c.admits("head_sha", r.headSHA) &&
+		return r.listed() && c.admits("event", r.trigger.Event) && c.admits("head_sha", r.headSHA) && c.admits("status", r.status) &&
 			(!ranged || !r.created.Before(first) && !r.created.After(last))
 	})
 	page, link := paginate(s, c, runs[:min(len(runs), 1000)])

@@ -99,6 +99,10 @@ func (s scene) reads() []Stop {
 			jobs, err := c.RunJobs(x, s.run.ID, 1)
 			return fmt.Sprint(len(jobs) >= 3 && jobs[0].URL != ""), err
 		}},
+		{"RunningJobs", "actions: read", "true", func(x ctx, c client) (string, error) {
+			jobs, err := c.RunningJobs(x)
+			return fmt.Sprint(len(jobs) >= 3 && !jobs[0].Started.IsZero()), err
+		}},
 		{"Compare", "contents: read", "ahead [{new.tf old.tf renamed}] false", func(x ctx, c client) (string, error) {
 			r, err := c.Compare(x, s.base, s.head)
 			return fmt.Sprint(r.Status, " ", r.Files, r.Truncated), err
