@@ -89,3 +89,22 @@ func writeRow(b *strings.Builder, cells []string, width int) {
 	}
 	b.WriteString("|\n")
 }
+
+// Alert returns one of GitHub's colored boxes, such as "NOTE" or "CAUTION",
+// around blocks of Markdown. With no block it returns "".
+func Alert(kind string, blocks ...string) string {
+	if len(blocks) == 0 {
+		return ""
+	}
+	var b strings.Builder
+	b.WriteString("> [!" + kind + "]\n")
+	for i, block := range blocks {
+		if i > 0 {
+			b.WriteString(">\n")
+		}
+		for line := range strings.SplitSeq(strings.TrimRight(block, "\n"), "\n") {
+			b.WriteString("> " + line + "\n")
+		}
+	}
+	return b.String()
+}

@@ -158,11 +158,19 @@ func (p *page) foldRest(g *group, share int) {
 	p.fill(&g.more, share)
 }
 
-func (g *group) blocks() []string {
-	if len(g.entries) == 0 {
-		return nil
+// findingBlocks returns the findings as one list, which only a fold interrupts.
+func findingBlocks(groups []*group) []string {
+	blocks := []string{""}
+	for _, g := range groups {
+		if len(g.entries) == 0 {
+			continue
+		}
+		blocks[len(blocks)-1] += strings.Join(g.entries, "") + repeats(len(g.members)-len(g.entries))
+		if fold := g.more.block(); fold != "" {
+			blocks = append(blocks, fold, "")
+		}
 	}
-	return []string{strings.Join(g.entries, "") + repeats(len(g.members)-len(g.entries)), g.more.block()}
+	return blocks
 }
 
 // raised returns the weight that findings give to addresses, for the worst few.

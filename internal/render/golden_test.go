@@ -43,6 +43,7 @@ func everything() *review.Review {
 	resize := []*review.Attribute{{Path: "size", Op: "~", Before: "1", After: "2"}}
 	return &review.Review{
 		Verdict: review.DoNotApply, Changes: true, Details: review.Values,
+		Unrecognized: 2, Cost: &review.Cost{MonthlyCents: -120450, Currency: "USD"},
 		Counts: review.Counts{Create: 1, Update: 1, Replace: 2, Delete: 1, Read: 1, Move: 1, Import: 1, Forget: 1, Unknown: 1},
 		Findings: []review.Finding{
 			{Rule: "stateful-replace", Severity: review.Red, Address: "aws_db_instance.main", Message: "A change to engine replaces it.", Check: "Find the backup."},
@@ -83,7 +84,7 @@ func text(t interface{ Fatal(...any) }, r *review.Review, color bool) string {
 
 func TestEverything(t *testing.T) {
 	golden(t, "everything.md", Markdown(everything(), Options{Heading: true}))
-	golden(t, "everything-400.md", Markdown(everything(), Options{400, true, rest}))
+	golden(t, "everything-400.md", Markdown(everything(), Options{Limit: 400, Heading: true, Rest: rest}))
 	golden(t, "everything.txt", text(t, everything(), false))
 }
 

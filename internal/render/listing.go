@@ -18,7 +18,7 @@ type listing struct {
 	// returns "" to end the list early.
 	item   func(i int) string
 	fenced bool
-	// bare leaves out the fold.
+	// bare leaves out the fold, unless its title must say that a diff is incomplete.
 	bare  bool
 	items []string
 }
@@ -64,11 +64,13 @@ func (l *listing) block() string {
 }
 
 func (l *listing) wrap(shown int, body string) string {
-	if l.bare {
-		return strings.TrimSuffix(body, "\n")
-	}
 	if l.fenced {
 		body = markdown.Fence("diff", body)
+	} else if l.bare {
+		return strings.TrimSuffix(body, "\n")
+	}
+	if l.bare && shown == l.total {
+		return body
 	}
 	size := number(l.total)
 	if shown < l.total {
@@ -101,7 +103,7 @@ func turnOf(a *review.Attribute) int {
 	switch {
 	case a.ForcesReplacement:
 		return 0
-	case a.After != review.Unknown:
+	case a.After != review.Unknown && !a.Unknown:
 		return 1
 	}
 	return 2
@@ -110,10 +112,11 @@ func turnOf(a *review.Attribute) int {
 // attributeLines returns a diff of about size bytes.
 func (p *page) attributeLines(r *review.Resource, indent string, size int) string {
 	var b strings.Builder
+	attributes, unknown := worthReading(r)
 	shown := 0
 	for turn := range 3 {
-		for i := 0; i < len(r.Attributes) && b.Len() < size/2; i++ {
-			if a := r.Attributes[i]; turnOf(a) == turn {
+		for i := 0; i < len(attributes) && b.Len() < size/2; i++ {
+			if a := attributes[i]; turnOf(a) == turn {
 				text, whole := assignment(a, max(size/6, 60))
 				b.WriteString(diffLine(a.Op, indent+text))
 				p.cut = p.cut || !whole
@@ -121,11 +124,11 @@ func (p *page) attributeLines(r *review.Resource, indent string, size int) strin
 			}
 		}
 	}
-	if more := len(r.Attributes) - shown; more > 0 {
+	if more := len(attributes) - shown; more > 0 {
 		b.WriteString(diffLine("", indent+"… and "+count(more, "more attribute")))
 		p.cut = true
 	}
-	return b.String()
+	return b.String() + unknownLine(indent, unknown)
 }
 
 // portion is the size for one of n items that are still to come: an even part

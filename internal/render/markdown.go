@@ -25,6 +25,8 @@ type Options struct {
 	// Rest is a sentence of Markdown that says where the whole review is. It is
 	// shown when something is left out, unless it needs over half of Limit.
 	Rest string
+	// NoCounts leaves out the counts, the cost and NamesOnly, for a page that has its own table.
+	NoCounts bool
 }
 
 const (
@@ -48,14 +50,11 @@ func Markdown(r *review.Review, o Options) string {
 		return ""
 	}
 	p.allot()
-	blocks := slices.Clone(p.top)
-	for _, g := range p.groups {
-		blocks = append(blocks, g.blocks()...)
-	}
+	blocks := slices.Concat(p.top, findingBlocks(p.groups), []string{p.small})
 	for _, l := range []*listing{&p.invocations, &p.changes, &p.diffs, &p.outputs, &p.drift, &p.deferred} {
 		blocks = append(blocks, l.block())
 	}
-	blocks = append(blocks, p.namesNote, p.footer(false))
+	blocks = append(blocks, p.unrecognizedNote, p.namesNote, p.footer(false))
 	return strings.Join(slices.DeleteFunc(blocks, func(s string) bool { return s == "" }), "\n")
 }
 
@@ -69,9 +68,12 @@ type page struct {
 	// cut is set once a name, a value or a diff has been shortened.
 	cut bool
 
-	heading, rest, namesNote string
-	top                      []string
-	groups                   []*group
+	noCounts bool
+	order    []int32
+
+	heading, rest, small, unrecognizedNote, namesNote string
+	top                                               []string
+	groups                                            []*group
 
 	invocations, changes, diffs, outputs, drift, deferred listing
 }
@@ -82,6 +84,7 @@ func newPage(r *review.Review, o Options) *page {
 	if p.rest == "" || len(p.rest) > limit/2 {
 		p.rest = defaultRest
 	}
+	p.noCounts = o.NoCounts
 	if o.Heading {
 		p.heading = "### " + Badge(r.Verdict) + "\n"
 	}
@@ -90,7 +93,8 @@ func newPage(r *review.Review, o Options) *page {
 
 	most := max(limit, 0)/shortestLine + 1
 	order := byWeight(r.Resources, raised(p.groups, min(most, 5000)), most)
-	p.changes = listing{title: "Changed resources", total: len(r.Resources), fenced: true, item: func(i int) string {
+	p.order = order
+	p.changes = listing{title: "Changed resources", total: len(r.Resources), fenced: true, bare: len(r.Resources) <= smallLines/2, item: func(i int) string {
 		if i == len(order) {
 			return ""
 		}
@@ -144,6 +148,14 @@ func (p *page) allot() {
 	each(orange, note, p.explain)
 	each(red, red, func(g *group) { p.foldRest(g, p.room/2) })
 
+	if text := unrecognized(p.review); text != "" {
+		p.unrecognizedNote = p.note(text)
+	}
+	if small := smallDiff(p.review, p.order); small != "" && p.take(len(small)+1) {
+		p.small = small
+		p.changes.total, p.diffs.total, p.outputs.total = 0, 0, 0
+	}
+
 	// First a part for each section, so that a long one silences no other.
 	p.fill(&p.changes, p.room/2)
 	small := []*listing{&p.invocations, &p.outputs, &p.drift, &p.deferred}
@@ -151,8 +163,8 @@ func (p *page) allot() {
 		p.fill(l, p.room/8)
 	}
 	p.fill(&p.diffs, p.room/2)
-	if text := "_" + namesOnly + "_\n"; p.review.Details != review.Values && len(p.diffs.items) > 0 && p.take(len(text)+1) {
-		p.namesNote = text
+	if p.review.Details != review.Values && !p.noCounts && (len(p.diffs.items) > 0 || p.small != "") {
+		p.namesNote = p.note(NamesOnly)
 	}
 
 	each(red, red, func(g *group) { p.foldRest(g, all) })
@@ -161,6 +173,16 @@ func (p *page) allot() {
 	for _, l := range append(small, &p.diffs) {
 		p.fill(l, all)
 	}
+}
+
+// note returns a remark in italics, or "" if there is no room for it.
+func (p *page) note(text string) string {
+	text = "_" + text + "_\n"
+	if !p.take(len(text) + 1) {
+		p.cut = true
+		return ""
+	}
+	return text
 }
 
 // summarize adds the headline and the counts.
@@ -176,7 +198,7 @@ func (p *page) summarize() {
 		add("**" + text + "**\n")
 	}
 	switch counts := p.review.Counts; {
-	case counts == review.Counts{}:
+	case p.noCounts, counts == review.Counts{}:
 	case p.limit < smallLimit:
 		add(Totals(counts) + ".\n")
 	default:
@@ -185,6 +207,9 @@ func (p *page) summarize() {
 			if t.always || t.n > 0 {
 				rows = append(rows, []string{t.label, number(t.n)})
 			}
+		}
+		if cost := p.review.Cost; cost != nil {
+			rows = append(rows, []string{"Monthly cost", markdown.Text(Cost(*cost))})
 		}
 		add(markdown.Table([]string{"Action", "Count"}, rows))
 	}

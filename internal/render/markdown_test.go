@@ -52,7 +52,7 @@ func TestOneDeleteAmongThousandsOfCreates(t *testing.T) {
 	r.Resources = append(r.Resources, review.Resource{Address: "aws_eip.last", Actions: []string{"delete"}})
 	r.Counts.Delete++
 	for _, limit := range limits[:5] {
-		contains(t, Markdown(r, Options{limit, true, rest}), "-   aws_eip.last\n", "of 5,001", rest)
+		contains(t, Markdown(r, Options{Limit: limit, Heading: true, Rest: rest}), "-   aws_eip.last\n", "of 5,001", rest)
 	}
 }
 
@@ -64,7 +64,7 @@ func TestOneDatabaseAmongHarmlessDeletes(t *testing.T) {
 		review.Finding{Rule: "new-trust", Severity: review.Orange, Address: "aws_iam_role.ci", Message: "It trusts an account."},
 		review.Finding{Rule: "stateful-destroy", Severity: review.Red, Address: "aws_db_instance.main", Message: "Its data is lost.", Check: "Find the backup."})
 	for _, limit := range limits {
-		got := Markdown(r, Options{limit, true, rest})
+		got := Markdown(r, Options{Limit: limit, Heading: true, Rest: rest})
 		if _, first, _ := strings.Cut(got, "\n- "); !strings.HasPrefix(first, "🔴 `aws_db_instance.main`") {
 			t.Errorf("limit %d: the database is not the first finding:\n%s", limit, clip(got, 2000))
 		}
@@ -160,7 +160,7 @@ var (
 func TestAlwaysFitsAsInertMarkdown(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		limit := rapid.OneOf(rapid.IntRange(1, 3000), rapid.IntRange(400, CommentLimit)).Draw(t, "limit")
-		got := Markdown(anyReview.Draw(t, "review"), Options{limit, rapid.Bool().Draw(t, "heading"), "See the run."})
+		got := Markdown(anyReview.Draw(t, "review"), Options{Limit: limit, Heading: rapid.Bool().Draw(t, "heading"), Rest: "See the run."})
 		if len(got) > limit || !utf8.ValidString(got) || commands.MatchString(got) {
 			t.Fatalf("%d bytes for a limit of %d:\n%s", len(got), limit, got)
 		}
@@ -183,11 +183,11 @@ func TestAlwaysFitsAsInertMarkdown(t *testing.T) {
 func TestEveryLimitIsKept(t *testing.T) {
 	for _, r := range []*review.Review{everything(), crowd(1001, "delete")} {
 		for limit := 1; limit < 4500; limit += 3 {
-			got := Markdown(r, Options{limit, true, rest})
+			got := Markdown(r, Options{Limit: limit, Heading: true, Rest: rest})
 			if len(got) > limit {
 				t.Fatalf("%d bytes for a limit of %d", len(got), limit)
 			}
-			if limit >= 400 && !strings.Contains(got, rest) && got != Markdown(r, Options{SummaryLimit, true, rest}) {
+			if limit >= 400 && !strings.Contains(got, rest) && got != Markdown(r, Options{Limit: SummaryLimit, Heading: true, Rest: rest}) {
 				t.Fatalf("limit %d cuts without saying so:\n%s", limit, got)
 			}
 		}

@@ -36,6 +36,12 @@ func Text(w io.Writer, r *review.Review, color bool) error {
 	if r.Counts != (review.Counts{}) {
 		t.line("", Totals(r.Counts))
 	}
+	if r.Cost != nil {
+		t.line("", "Monthly cost: "+Cost(*r.Cost))
+	}
+	if text := unrecognized(r); text != "" {
+		t.line("", text)
+	}
 	for _, g := range groupFindings(r.Findings) {
 		t.findings(g)
 	}
@@ -52,7 +58,7 @@ func Text(w io.Writer, r *review.Review, color bool) error {
 	if len(r.Resources) > 0 {
 		t.line("", "")
 		if r.Details != review.Values {
-			t.line("", namesOnly)
+			t.line("", NamesOnly)
 		}
 		// A long plan scrolls the first line out of sight.
 		t.line(verdictColor, Badge(r.Verdict)+": "+Totals(r.Counts))

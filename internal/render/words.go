@@ -3,6 +3,7 @@
 package render
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -71,7 +72,25 @@ func headline(r *review.Review) string {
 	return "No changes."
 }
 
-const namesOnly = "Values are not shown, because details is set to names."
+// NamesOnly explains a diff without values.
+const NamesOnly = "Values are not shown, because details is set to names."
+
+// unrecognized says how much of a plan the rules could only guess at.
+func unrecognized(r *review.Review) string {
+	if r.Unrecognized == 0 {
+		return ""
+	}
+	return "tfseal has no rules for the provider of " + count(r.Unrecognized, "change") + ", and judged by type and attribute names only."
+}
+
+// Cost returns a change to the monthly bill, such as "+1,204.50 USD".
+func Cost(c review.Cost) string {
+	sign, cents := "+", uint64(c.MonthlyCents)
+	if c.MonthlyCents < 0 {
+		sign, cents = "−", -cents
+	}
+	return fmt.Sprintf("%s%s.%02d %s", sign, number(int(cents/100)), cents%100, clip(c.Currency, 16))
+}
 
 func number(n int) string {
 	s := strconv.Itoa(n)

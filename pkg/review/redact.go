@@ -20,6 +20,7 @@ func (h *redactor) resource(r *Resource) {
 }
 
 func (h *redactor) attribute(a *Attribute) {
+	a.Unknown = !h.values && a.After == Unknown
 	a.Path = h.path(a.Path)
 	a.Before = h.value(a.Before)
 	a.After = h.value(a.After)

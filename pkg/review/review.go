@@ -137,6 +137,8 @@ type Attribute struct {
 	Before            string `json:"before,omitempty"`
 	After             string `json:"after,omitempty"`
 	ForcesReplacement bool   `json:"forces_replacement,omitzero"`
+	// Unknown is set, with Names only, where After would be that marker.
+	Unknown bool `json:"unknown,omitzero"`
 }
 
 // Markers that stand in for a value.
