@@ -47,17 +47,19 @@ func setOf(words string) map[string]bool {
 	return set
 }
 
-func isCommon(value string) bool {
+// IsCommon reports whether value is an everyday word of infrastructure, such as
+// "production", a region or a well-known port.
+func IsCommon(value string) bool {
 	const longest = 48
 	return len(value) <= longest && (commonWords[strings.ToLower(value)] || region.MatchString(value) || iamAction.MatchString(value))
 }
 
 // isSetting reports whether value looks like configuration. It could still be
 // a weak password, so something else must say that it is none.
-func isSetting(value string) bool { return isCommon(value) || setting.MatchString(value) }
+func isSetting(value string) bool { return IsCommon(value) || setting.MatchString(value) }
 
 func isHarmless(key, value string) bool {
-	return isCommon(value) || descriptiveKeys[strings.ToLower(key)] && isSetting(value)
+	return IsCommon(value) || descriptiveKeys[strings.ToLower(key)] && isSetting(value)
 }
 
 // isLocator reports whether value says where a secret is kept.

@@ -71,7 +71,7 @@ func isCredentialVariable(name, value string) bool {
 	switch {
 	case hasEnding("credentials") && strings.HasPrefix(value, "/"): // a file
 		return false
-	case isCommon(value) && !hasEnding("password"), len(value) < minWord, isLocator(value):
+	case IsCommon(value) && !hasEnding("password"), len(value) < minWord, isLocator(value):
 		return false
 	case IsCredential(name), strings.HasPrefix(name, "TF_TOKEN_"):
 		return true

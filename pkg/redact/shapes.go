@@ -35,7 +35,7 @@ func (s *Secrets) addShapes(text string) {
 	const minLength = 8
 	for _, span := range appendShapes(nil, text) {
 		value := strings.Clone(text[span.Start:span.End])
-		if len(value) < minLength || isCommon(value) {
+		if len(value) < minLength || IsCommon(value) {
 			continue
 		}
 		s.insert(value)

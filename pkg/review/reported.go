@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+
+	"github.com/tfseal/tfseal/pkg/redact"
 )
 
 // The rules whose findings are made outside this package, as a Reported.
@@ -67,7 +69,7 @@ func (f Reported) validate() error {
 // It returns them as they are shown: with secrets hidden, and with no Detail
 // unless p allows values. Append that result to Policy.Reported before sealing,
 // and Plan makes the same review again, whatever order they were added in.
-func (r *Review) Add(p Policy, secrets *Secrets, found ...Reported) ([]Reported, error) {
+func (r *Review) Add(p Policy, secrets *redact.Secrets, found ...Reported) ([]Reported, error) {
 	shown := make([]Reported, len(found))
 	for i, f := range found {
 		if err := f.validate(); err != nil {

@@ -12,9 +12,6 @@ import (
 	"github.com/tfseal/tfseal/pkg/redact"
 )
 
-// Secrets is a set of values to hide.
-type Secrets = redact.Secrets
-
 // Derived is a place in the configuration whose value is computed from one of
 // Policy.SecretVariables, so that looking for the variable's value misses it.
 type Derived struct {
@@ -144,18 +141,18 @@ func (r *reviewer) texts(out *Review) iter.Seq2[int, string] {
 }
 
 // locate returns one position for each of the job's secrets that the review
-// would otherwise show.
+// would otherwise show. The AWS_REGION in a plan-env is not worth hiding there.
 func (r *reviewer) locate(job *redact.Secrets, out *Review) []Position {
 	const shortest = 4 // a shorter value, such as TF_IN_AUTOMATION's 1, is everywhere
 	var positions []Position
-	seen := map[string]bool{Hidden: true, Unknown: true}
+	seen := map[string]bool{}
 	for n, text := range r.texts(out) {
 		if text == Hidden || text == Unknown {
 			continue
 		}
 		for _, span := range job.Find(text) {
 			secret := text[span.Start:span.End]
-			if len(secret) >= shortest && !seen[secret] && r.secrets.Redact(secret) != Hidden {
+			if len(secret) >= shortest && !seen[secret] && !redact.IsCommon(secret) && r.secrets.Redact(secret) != Hidden {
 				positions = append(positions, Position{n, span.Start, span.End})
 			}
 			seen[secret] = true

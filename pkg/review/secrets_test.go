@@ -142,9 +142,9 @@ func TestAPlainParameterStaysHiddenWhereItIsMarked(t *testing.T) {
 
 func TestTheJobsSecretsAreHiddenAgainWithoutThem(t *testing.T) {
 	const credential = `CANARY-1`
-	text := sketched(t, copies+`others: [{type: s, create: {a: 'is "quo\ted"', b: `+base64.StdEncoding.EncodeToString([]byte("only-encoded"))+`, c: "1"}}]`)
+	text := sketched(t, copies+`others: [{type: s, create: {a: 'is "quo\ted"', b: `+base64.StdEncoding.EncodeToString([]byte("only-encoded"))+`, c: "1", d: eu-west-1}}]`)
 	var job redact.Secrets
-	job.Add(credential, `"quo\ted"`, "only-encoded", "1", "not in the plan")
+	job.Add(credential, `"quo\ted"`, "only-encoded", "1", "eu-west-1", "not in the plan")
 	policy := values
 	planned, _, err := review.PlanHiding(strings.NewReader(text), &policy, &job)
 	if err != nil {
@@ -157,6 +157,7 @@ func TestTheJobsSecretsAreHiddenAgainWithoutThem(t *testing.T) {
 		}
 	}
 	equal(t, planned.Resources[1].Attributes[2].After, `"1"`)
+	equal(t, planned.Resources[1].Attributes[3].After, `"eu-west-1"`)
 	equal(t, toJSON(t, judge(t, text, policy)), toJSON(t, planned))
 
 	policy.SecretPositions = []review.Position{{Text: 0, Start: -1, End: 5}, {Text: 1, End: 1 << 20}, {Text: 1 << 20, End: 1}}
