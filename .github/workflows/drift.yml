@@ -1,30 +1,20 @@
+# Generated from internal/workflow by: go test ./cmd/tfseal -run Generated -update
+#
 # Plans every root and keeps one issue open for each root that has drifted from
-# its source. It applies nothing. Copy workflows/drift.yml to use it.
+# its source. It applies nothing.
 name: tfseal drift
 
 on:
   workflow_call:
-    inputs:
-      environment:
-        description: The environment of a root for which .tfseal.yml names none.
-        type: string
-        default: production
-      runs-on:
-        description: A runner label, or a JSON list of labels.
-        type: string
-        default: ubuntu-latest
-      runtime:
-        description: Where tfseal runs, container or host. Choose host for roots that call the runner's programs.
-        type: string
-        default: container
-      plan-environment:
-        description: A GitHub environment for the plan jobs. {0} stands for the root's environment, as in "{0}-plan".
-        type: string
-      before-plan:
-        description: Bash commands to run after cloud login and before planning.
-        type: string
-
-      # Cloud login: one value, or lines of "environment: value". See docs/how-to/cloud-login.md.
+    inputs: # docs/reference.md describes them
+      environment: {type: string, default: production}
+      runs-on: {type: string, default: ubuntu-latest}
+      runtime: {type: string, default: container}
+      timeout-minutes: {type: number, default: 360}
+      max-parallel: {type: number, default: 256}
+      cache: {type: boolean}
+      plan-environment: {type: string}
+      before-plan: {type: string}
       aws-region: {type: string}
       aws-plan-role: {type: string}
       aws-session-seconds: {type: string}
@@ -33,8 +23,6 @@ on:
       azure-tenant-id: {type: string}
       azure-subscription-id: {type: string}
       azure-plan-client-id: {type: string}
-
-      # The action's inputs, with the action's defaults. See docs/reference.md.
       working-directory: {type: string}
       tool: {type: string}
       terraform-version: {type: string}
@@ -51,13 +39,15 @@ on:
       lock-timeout: {type: string}
       details: {type: string}
 
+    # An environment's secret replaces a passed secret of the same name. Its name
+    # cannot have a hyphen, so such secrets have a second name.
     secrets:
-      plan-env:
-        description: NAME=value lines for Terraform while it plans.
-      TFSEAL_PLAN_ENV:
-        description: plan-env, as a secret of the plan environment.
-      action-token:
-        description: A token that can read tfseal's own repository, where that is private.
+      plan-env: {required: false}
+      TFSEAL_PLAN_ENV: {required: false}
+      hook-env: {required: false}
+      TFSEAL_HOOK_ENV: {required: false}
+      checkout-token: {required: false}
+      action-token: {required: false}
 
 defaults:
   run:
@@ -66,18 +56,17 @@ defaults:
 jobs:
   discover:
     runs-on: &runner ${{ fromJSON(startsWith(inputs.runs-on, '[') && inputs.runs-on || toJSON(inputs.runs-on)) }}
-    permissions:
-      contents: read
-      actions: read
+    permissions: {contents: read, actions: read}
+    # Neither is ever empty, so that later jobs can tell if the runner dropped one.
     outputs:
-      order: ${{ steps.discover.outputs.order }}
-      matrix: ${{ steps.discover.outputs.matrix }}
+      order: ${{ steps.discover.outputs.order || 'none' }}
+      matrix: ${{ steps.discover.outputs.matrix || '[]' }}
     steps:
-      - &checkout
-        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-        with:
-          persist-credentials: false
-      # The action at this workflow's own commit, as in terraform.yml.
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with: {persist-credentials: false}
+      # `uses:` takes no expression, so the action comes from a checkout of this
+      # workflow's own commit. An empty repository would mean the caller's, so
+      # the sentence is there to make checkout fail.
       - &get-tfseal
         name: Get tfseal
         uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
@@ -90,57 +79,68 @@ jobs:
       - &choose-runtime
         name: Choose the runtime
         if: inputs.runtime != 'container'
-        env:
-          RUNTIME: ${{ inputs.runtime }}
+        env: {RUNTIME: "${{ inputs.runtime }}"}
         run: .tfseal-action/scripts/use-runtime "$RUNTIME"
       - id: discover
         name: Find the roots
         uses: ./.tfseal-action
-        with:
-          command: discover
-          settings: ${{ toJSON(inputs) }}
-          apply-on: never
+        with: {command: discover, settings: "${{ toJSON(inputs) }}", apply-on: never}
+
+  check-outputs:
+    needs: discover
+    if: ${{ !needs.discover.outputs.order || !needs.discover.outputs.matrix }}
+    runs-on: *runner
+    permissions: {}
+    steps:
+      - name: Check the outputs
+        run: |
+          echo "::error title=A job's output was dropped::GitHub drops an output that contains any line of a secret, so nothing was applied." \
+            "The usual cause is a secret with JSON on several lines. Store it on one line (jq -c), and re-run all jobs."
+          exit 1
 
   drift:
-    name: drift ${{ matrix.name }}
     needs: discover
-    if: fromJSON(needs.discover.outputs.matrix || '[]')[0]
+    if: needs.discover.outputs.order && fromJSON(needs.discover.outputs.matrix || '[]')[0]
     strategy:
       fail-fast: false
-      matrix:
-        include: ${{ fromJSON(needs.discover.outputs.matrix || '[]') }}
-    runs-on: *runner
-    environment: ${{ format(inputs.plan-environment, matrix.environment) }}
-    permissions:
-      contents: read
-      actions: read
-      issues: write
-      id-token: write
+      max-parallel: ${{ inputs.max-parallel }}
+      matrix: {name: "${{ fromJSON(needs.discover.outputs.matrix || '[]').*.name }}", include: "${{ fromJSON(needs.discover.outputs.matrix || '[]') }}"}
+    runs-on: ${{ matrix.runner || fromJSON(startsWith(inputs.runs-on, '[') && inputs.runs-on || toJSON(inputs.runs-on)) }}
+    timeout-minutes: ${{ inputs.timeout-minutes }}
+    environment: {name: "${{ format(inputs.plan-environment, matrix.environment) }}", deployment: false}
+    permissions: {contents: read, actions: read, issues: write, id-token: write}
     steps:
-      - *checkout
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with: {ref: "${{ matrix.ref }}", persist-credentials: false}
       - *get-tfseal
       - *choose-runtime
-      - name: Log in to read
-        if: inputs.aws-plan-role || inputs.google-plan-service-account || inputs.azure-plan-client-id
-        uses: ./.tfseal-action/.github/actions/cloud-login
-        with:
-          phase: plan
-          environment: ${{ matrix.environment }}
-          runtime: ${{ inputs.runtime }}
-          aws-region: ${{ inputs.aws-region }}
-          aws-role: ${{ inputs.aws-plan-role }}
-          aws-session-seconds: ${{ inputs.aws-session-seconds }}
-          google-identity-provider: ${{ inputs.google-identity-provider }}
-          google-service-account: ${{ inputs.google-plan-service-account }}
-          azure-tenant-id: ${{ inputs.azure-tenant-id }}
-          azure-subscription-id: ${{ inputs.azure-subscription-id }}
-          azure-client-id: ${{ inputs.azure-plan-client-id }}
+      - name: Fetch submodules and LFS files
+        if: hashFiles('.gitmodules', '**/.gitattributes')
+        uses: ./.tfseal-action/.github/actions/fetch
+        with: {token: "${{ secrets.checkout-token || github.token }}"}
+      - name: Restore the tool and providers
+        if: inputs.cache
+        uses: ./.tfseal-action/.github/actions/cache
+        with: {phase: plan, roots: "${{ matrix.roots }}", versions: "${{ inputs.tool }} ${{ inputs.terraform-version }}"}
+      - name: Log in to AWS
+        if: matrix.identity.aws-plan-role || inputs.aws-plan-role
+        uses: ./.tfseal-action/.github/actions/cloud-login/aws
+        with: &plan-login {phase: plan, leg: "${{ toJSON(matrix) }}", settings: "${{ toJSON(inputs) }}"}
+      - name: Log in to Google Cloud
+        if: matrix.identity.google-plan-service-account || inputs.google-plan-service-account
+        uses: ./.tfseal-action/.github/actions/cloud-login/google
+        with: *plan-login
+      - name: Log in to Azure
+        if: matrix.identity.azure-plan-client-id || inputs.azure-plan-client-id
+        uses: ./.tfseal-action/.github/actions/cloud-login/azure
+        with: *plan-login
       - name: before-plan
         if: inputs.before-plan
-        env:
-          COMMANDS: ${{ inputs.before-plan }}
-          TFSEAL_ENVIRONMENT: ${{ matrix.environment }}
-        run: bash -eo pipefail -c "$COMMANDS"
+        uses: ./.tfseal-action/.github/actions/hook
+        with:
+          commands: ${{ inputs.before-plan }}
+          leg: ${{ toJSON(matrix) }}
+          hook-env: ${{ secrets.TFSEAL_HOOK_ENV || secrets.hook-env }}
       - name: Look for drift
         uses: ./.tfseal-action
         with:

@@ -1,7 +1,7 @@
-# Plans the roots that a change touches, waits for a person, and applies exactly
-# what they approved. Copy a caller from workflows/ to use it.
+# Generated from internal/workflow by: go test ./cmd/tfseal -run Generated -update
 #
-#   discover -> plan (a matrix) -> report -> apply-1 ... apply-5 -> conclude
+# Plans the roots that a change touches, waits for a person, and applies exactly
+# what they approved: discover -> plan -> report -> apply-1 ... apply-5 -> conclude
 #
 # There is no concurrency group, on purpose: a run that waits for approval would
 # hold it and block newer commits. State locks keep applies apart.
@@ -9,37 +9,18 @@ name: tfseal
 
 on:
   workflow_call:
-    inputs:
-      environment:
-        description: The GitHub environment that guards a root for which .tfseal.yml names none.
-        type: string
-        default: production
-      apply-on:
-        description: When plans are applied, one of merge, pull-request and never.
-        type: string
-        default: merge
-      runs-on:
-        description: A runner label, or a JSON list of labels.
-        type: string
-        default: ubuntu-latest
-      runtime:
-        description: Where tfseal runs, container or host. Choose host for roots that call the runner's programs.
-        type: string
-        default: container
-      plan-environment:
-        description: A GitHub environment for the plan jobs. {0} stands for the root's environment, as in "{0}-plan".
-        type: string
-      before-plan:
-        description: Bash commands to run after cloud login and before planning.
-        type: string
-      before-apply:
-        description: Bash commands to run after the checks and cloud login, and before applying.
-        type: string
-      archive-command:
-        description: Bash commands to run after an apply, a refusal or a failure. RECEIPT_PATH lists the receipts, one a line.
-        type: string
-
-      # Cloud login: one value, or lines of "environment: value". See docs/how-to/cloud-login.md.
+    inputs: # docs/reference.md describes them
+      environment: {type: string, default: production}
+      apply-on: {type: string, default: merge}
+      runs-on: {type: string, default: ubuntu-latest}
+      runtime: {type: string, default: container}
+      timeout-minutes: {type: number, default: 360}
+      max-parallel: {type: number, default: 256}
+      cache: {type: boolean}
+      plan-environment: {type: string}
+      before-plan: {type: string}
+      before-apply: {type: string}
+      archive-command: {type: string}
       aws-region: {type: string}
       aws-plan-role: {type: string}
       aws-apply-role: {type: string}
@@ -51,8 +32,6 @@ on:
       azure-subscription-id: {type: string}
       azure-plan-client-id: {type: string}
       azure-apply-client-id: {type: string}
-
-      # The action's inputs, with the action's defaults. See docs/reference.md.
       working-directory: {type: string}
       roots: {type: string}
       only-environment: {type: string}
@@ -76,12 +55,15 @@ on:
       expect: {type: string}
       carry: {type: string}
       source-paths: {type: string}
+      details: {type: string}
+      fail-on: {type: string}
+      comment: {type: boolean, default: true}
+      labels: {type: boolean}
+      encryption-recipient: {type: string}
+      unsafe-allow-plaintext: {type: boolean}
       retention-days: {type: string}
       receipt-retention-days: {type: string}
       keep-payload: {type: string}
-      max-age: {type: string}
-      encryption-recipient: {type: string}
-      unsafe-allow-plaintext: {type: boolean}
       approval: {type: string}
       approvers: {type: string}
       code: {type: string}
@@ -89,58 +71,37 @@ on:
       allow-self-approval: {type: boolean}
       allow-older-commit: {type: boolean}
       allow-different-directory: {type: boolean}
+      max-age: {type: string}
       on-difference: {type: string}
       check-convergence: {type: boolean, default: true}
       fail-on-divergence: {type: boolean}
-      comment: {type: boolean, default: true}
-      labels: {type: boolean}
-      details: {type: string}
-      fail-on: {type: string}
       status-name: {type: string}
 
+    # An environment's secret replaces a passed secret of the same name. Its name
+    # cannot have a hyphen, so such secrets have a second name.
     secrets:
-      encryption-key:
-        description: The age key that opens saved plans.
-      plan-env:
-        description: NAME=value lines for Terraform while it plans.
-      apply-env:
-        description: NAME=value lines for Terraform while it applies.
-      # An environment's secret replaces a passed secret of the same name, and
-      # its name cannot have a hyphen.
-      TFSEAL_KEY:
-        description: encryption-key, as a secret of the environment.
-      TFSEAL_PLAN_ENV:
-        description: plan-env, as a secret of the plan environment.
-      TFSEAL_APPLY_ENV:
-        description: apply-env, as a secret of the environment.
-      action-token:
-        description: A token that can read tfseal's own repository, where that is private.
+      encryption-key: {required: false}
+      TFSEAL_KEY: {required: false}
+      plan-env: {required: false}
+      TFSEAL_PLAN_ENV: {required: false}
+      apply-env: {required: false}
+      TFSEAL_APPLY_ENV: {required: false}
+      hook-env: {required: false}
+      TFSEAL_HOOK_ENV: {required: false}
+      notice-webhook: {required: false}
+      checkout-token: {required: false}
+      action-token: {required: false}
 
     outputs:
-      changes:
-        description: Whether any plan has changes.
-        value: ${{ jobs.report.outputs.changes }}
-      to-add:
-        description: Resources to add, over all plans.
-        value: ${{ jobs.report.outputs.to-add }}
-      to-change:
-        description: Resources to change, over all plans.
-        value: ${{ jobs.report.outputs.to-change }}
-      to-destroy:
-        description: Resources to destroy, over all plans.
-        value: ${{ jobs.report.outputs.to-destroy }}
-      verdict:
-        description: The worst verdict, one of safe, care and do-not-apply.
-        value: ${{ jobs.report.outputs.verdict }}
-      comment-url:
-        description: The pull request comment.
-        value: ${{ jobs.report.outputs.comment-url }}
-      stages:
-        description: A JSON list of what this run set out to apply, with each environment's seal.
-        value: ${{ jobs.report.outputs.matrix }}
-      applied:
-        description: true when there was something to apply and every stage applied it.
-        value: ${{ jobs.conclude.outputs.applied || 'false' }}
+      changes: {value: "${{ jobs.report.outputs.changes }}"}
+      to-add: {value: "${{ jobs.report.outputs.to-add }}"}
+      to-change: {value: "${{ jobs.report.outputs.to-change }}"}
+      to-destroy: {value: "${{ jobs.report.outputs.to-destroy }}"}
+      verdict: {value: "${{ jobs.report.outputs.verdict }}"}
+      comment-url: {value: "${{ jobs.report.outputs.comment-url }}"}
+      stages: {value: "${{ jobs.report.outputs.matrix }}"}
+      applied: {value: "${{ jobs.conclude.outputs.applied || 'false' }}"}
+      outputs: {value: "${{ jobs.conclude.outputs.outputs || jobs.report.outputs.outputs || '{}' }}"}
 
 defaults:
   run:
@@ -149,23 +110,17 @@ defaults:
 jobs:
   discover:
     runs-on: &runner ${{ fromJSON(startsWith(inputs.runs-on, '[') && inputs.runs-on || toJSON(inputs.runs-on)) }}
-    permissions:
-      contents: read
-      actions: read
-      pull-requests: write
-      statuses: write
-      deployments: write
+    permissions: {contents: read, actions: read, pull-requests: write, statuses: write, deployments: write}
+    # Neither is ever empty, so that later jobs can tell if the runner dropped one.
     outputs:
-      order: ${{ steps.discover.outputs.order }}
-      matrix: ${{ steps.discover.outputs.matrix }}
+      order: ${{ steps.discover.outputs.order || 'none' }}
+      matrix: ${{ steps.discover.outputs.matrix || '[]' }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-        with:
-          fetch-depth: 0
-          persist-credentials: false
+        with: {fetch-depth: 0, persist-credentials: false}
       # `uses:` takes no expression, so the action comes from a checkout of this
-      # very workflow's commit. An empty repository would mean the caller's: the
-      # sentence makes checkout fail instead.
+      # workflow's own commit. An empty repository would mean the caller's, so
+      # the sentence is there to make checkout fail.
       - &get-tfseal
         name: Get tfseal
         uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
@@ -178,59 +133,58 @@ jobs:
       - &choose-runtime
         name: Choose the runtime
         if: inputs.runtime != 'container'
-        env:
-          RUNTIME: ${{ inputs.runtime }}
+        env: {RUNTIME: "${{ inputs.runtime }}"}
         run: .tfseal-action/scripts/use-runtime "$RUNTIME"
       - id: discover
         name: Find the roots
         uses: ./.tfseal-action
-        with:
-          command: discover
-          settings: ${{ toJSON(inputs) }}
+        with: {command: discover, settings: "${{ toJSON(inputs) }}"}
 
   plan:
-    name: plan ${{ matrix.name }}
     needs: discover
-    if: fromJSON(needs.discover.outputs.matrix || '[]')[0]
+    if: needs.discover.outputs.order && fromJSON(needs.discover.outputs.matrix || '[]')[0]
     strategy:
       fail-fast: false
-      matrix:
-        include: ${{ fromJSON(needs.discover.outputs.matrix || '[]') }}
-    runs-on: *runner
-    environment: ${{ format(inputs.plan-environment, matrix.environment) }}
-    permissions:
-      contents: read
-      actions: read
-      deployments: read
-      id-token: write
+      max-parallel: ${{ inputs.max-parallel }}
+      matrix: {name: "${{ fromJSON(needs.discover.outputs.matrix || '[]').*.name }}", include: "${{ fromJSON(needs.discover.outputs.matrix || '[]') }}"}
+    runs-on: &leg-runner ${{ matrix.runner || fromJSON(startsWith(inputs.runs-on, '[') && inputs.runs-on || toJSON(inputs.runs-on)) }}
+    timeout-minutes: ${{ inputs.timeout-minutes }}
+    environment: {name: "${{ format(inputs.plan-environment, matrix.environment) }}", deployment: false}
+    permissions: {contents: read, actions: read, deployments: read, id-token: write}
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-        with:
-          ref: ${{ matrix.ref }}
-          persist-credentials: false
+      - &checkout
+        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with: {ref: "${{ matrix.ref }}", persist-credentials: false}
       - *get-tfseal
       - *choose-runtime
-      - name: Log in to read
-        if: inputs.aws-plan-role || inputs.google-plan-service-account || inputs.azure-plan-client-id
-        uses: ./.tfseal-action/.github/actions/cloud-login
-        with:
-          phase: plan
-          environment: ${{ matrix.environment }}
-          runtime: ${{ inputs.runtime }}
-          aws-region: ${{ inputs.aws-region }}
-          aws-role: ${{ inputs.aws-plan-role }}
-          aws-session-seconds: ${{ inputs.aws-session-seconds }}
-          google-identity-provider: ${{ inputs.google-identity-provider }}
-          google-service-account: ${{ inputs.google-plan-service-account }}
-          azure-tenant-id: ${{ inputs.azure-tenant-id }}
-          azure-subscription-id: ${{ inputs.azure-subscription-id }}
-          azure-client-id: ${{ inputs.azure-plan-client-id }}
+      - &fetch
+        name: Fetch submodules and LFS files
+        if: hashFiles('.gitmodules', '**/.gitattributes')
+        uses: ./.tfseal-action/.github/actions/fetch
+        with: {token: "${{ secrets.checkout-token || github.token }}"}
+      - name: Restore the tool and providers
+        if: inputs.cache
+        uses: ./.tfseal-action/.github/actions/cache
+        with: {phase: plan, roots: "${{ matrix.roots }}", versions: "${{ inputs.tool }} ${{ inputs.terraform-version }}"}
+      - name: Log in to AWS
+        if: matrix.identity.aws-plan-role || inputs.aws-plan-role
+        uses: ./.tfseal-action/.github/actions/cloud-login/aws
+        with: &plan-login {phase: plan, leg: "${{ toJSON(matrix) }}", settings: "${{ toJSON(inputs) }}"}
+      - name: Log in to Google Cloud
+        if: matrix.identity.google-plan-service-account || inputs.google-plan-service-account
+        uses: ./.tfseal-action/.github/actions/cloud-login/google
+        with: *plan-login
+      - name: Log in to Azure
+        if: matrix.identity.azure-plan-client-id || inputs.azure-plan-client-id
+        uses: ./.tfseal-action/.github/actions/cloud-login/azure
+        with: *plan-login
       - name: before-plan
         if: inputs.before-plan
-        env:
-          COMMANDS: ${{ inputs.before-plan }}
-          TFSEAL_ENVIRONMENT: ${{ matrix.environment }}
-        run: bash -eo pipefail -c "$COMMANDS"
+        uses: ./.tfseal-action/.github/actions/hook
+        with:
+          commands: ${{ inputs.before-plan }}
+          leg: ${{ toJSON(matrix) }}
+          hook-env: ${{ secrets.TFSEAL_HOOK_ENV || secrets.hook-env }}
       - name: Plan
         uses: ./.tfseal-action
         with:
@@ -240,172 +194,194 @@ jobs:
           batch: ${{ matrix.batch }}
           terraform-env: ${{ secrets.TFSEAL_PLAN_ENV || secrets.plan-env }}
 
+  # The jobs from here on have the caller's permissions. They use `actions: write`
+  # if it is granted, and to name it would demand it of every caller.
   report:
     needs: [discover, plan]
-    if: ${{ !cancelled() && needs.discover.outputs.order }}
+    if: ${{ !cancelled() && needs.discover.result == 'success' && needs.discover.outputs.order != 'none' }}
     runs-on: *runner
     outputs:
-      matrix: ${{ steps.report.outputs.matrix }}
+      matrix: ${{ steps.report.outputs.matrix || '[]' }}
       changes: ${{ steps.report.outputs.changes }}
       to-add: ${{ steps.report.outputs.to-add }}
       to-change: ${{ steps.report.outputs.to-change }}
       to-destroy: ${{ steps.report.outputs.to-destroy }}
       verdict: ${{ steps.report.outputs.verdict }}
       comment-url: ${{ steps.report.outputs.comment-url }}
+      outputs: ${{ steps.report.outputs.outputs }}
     steps:
       - *get-tfseal
       - *choose-runtime
       - id: report
         name: Report
+        if: needs.discover.outputs.order
         uses: ./.tfseal-action
         with:
           command: report
           settings: ${{ toJSON(inputs) }}
           order: ${{ needs.discover.outputs.order }}
           results: ${{ needs.plan.result }}
+          notice-webhook: ${{ secrets.notice-webhook }} # zizmor: ignore[secrets-outside-env] this job has no environment
+      - name: Check the outputs
+        if: ${{ !cancelled() && !(needs.discover.outputs.order && needs.discover.outputs.matrix) }}
+        run: &dropped |
+          echo "::error title=A job's output was dropped::GitHub drops an output that contains any line of a secret, so nothing was applied." \
+            "The usual cause is a secret with JSON on several lines. Store it on one line (jq -c), and re-run all jobs."
+          exit 1
 
-  # One job a stage, because a matrix cannot order its legs. The apply jobs name
-  # no permissions and so have the caller's: only `approval: command` needs
-  # `actions: write`, and asking for it here would demand it of every caller.
+  # One job for each environment in turn, because a matrix cannot order its legs.
   apply-1:
-    name: apply ${{ matrix.leg.name }}
-    needs: report
+    name: apply
+    needs: [report]
     if: ${{ !cancelled() && needs.report.result == 'success' && fromJSON(needs.report.outputs.matrix || '[]')[0] }}
     strategy:
       fail-fast: false
-      matrix:
-        stage: ["${{ fromJSON(needs.report.outputs.matrix || '[]')[0] }}"]
-        leg: ${{ fromJSON(needs.report.outputs.matrix || '[]')[0].batches }}
-    runs-on: *runner
-    environment: &stage-environment
-      name: ${{ matrix.stage.environment }}
-      url: ${{ matrix.stage.url }}
+      max-parallel: ${{ inputs.max-parallel }}
+      matrix: {name: "${{ fromJSON(needs.report.outputs.matrix || '[]')[0].batches.*.name }}", include: "${{ fromJSON(needs.report.outputs.matrix || '[]')[0].batches }}"}
+    runs-on: *leg-runner
+    timeout-minutes: ${{ inputs.timeout-minutes }}
+    environment: &environment {name: "${{ matrix.environment }}", url: "${{ matrix.url }}"}
     steps: &apply-steps
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-        with:
-          ref: ${{ matrix.stage.ref }}
-          persist-credentials: false
+      - *checkout
       - *get-tfseal
       - *choose-runtime
+      - *fetch
+      - name: Restore the tool and providers
+        if: inputs.cache
+        uses: ./.tfseal-action/.github/actions/cache
+        with: {phase: apply, roots: "${{ matrix.roots }}", versions: "${{ inputs.tool }} ${{ inputs.terraform-version }}"}
+      # One refused plan must not keep the job's other plans from applying.
       - id: verify
         name: Verify
+        continue-on-error: true
         uses: ./.tfseal-action
         with:
           command: verify
           settings: ${{ toJSON(inputs) }}
-          seal: ${{ matrix.stage.seal }}
-          environment: ${{ matrix.stage.environment }}
-          approval: ${{ matrix.stage.approval }}
-          approvers: ${{ matrix.stage.approvers }}
-          batch: ${{ matrix.leg.batch }}
+          seal: ${{ matrix.seal }}
+          environment: ${{ matrix.environment }}
+          approval: ${{ matrix.approval }}
+          approvers: ${{ matrix.approvers }}
+          batch: ${{ matrix.batch }}
           encryption-key: ${{ secrets.TFSEAL_KEY || secrets.encryption-key }}
-      - name: Log in to write
-        if: inputs.aws-apply-role || inputs.google-apply-service-account || inputs.azure-apply-client-id
-        uses: ./.tfseal-action/.github/actions/cloud-login
-        with:
-          phase: apply
-          environment: ${{ matrix.stage.environment }}
-          runtime: ${{ inputs.runtime }}
-          aws-region: ${{ inputs.aws-region }}
-          aws-role: ${{ inputs.aws-apply-role }}
-          aws-session-seconds: ${{ inputs.aws-session-seconds }}
-          google-identity-provider: ${{ inputs.google-identity-provider }}
-          google-service-account: ${{ inputs.google-apply-service-account }}
-          azure-tenant-id: ${{ inputs.azure-tenant-id }}
-          azure-subscription-id: ${{ inputs.azure-subscription-id }}
-          azure-client-id: ${{ inputs.azure-apply-client-id }}
+      - name: Stop if Verify refused every plan
+        if: steps.verify.outcome != 'success' && steps.verify.outputs.admitted != 'true'
+        run: exit 1
+      - name: Log in to AWS
+        if: matrix.identity.aws-apply-role || inputs.aws-apply-role
+        uses: ./.tfseal-action/.github/actions/cloud-login/aws
+        with: &apply-login {phase: apply, leg: "${{ toJSON(matrix) }}", settings: "${{ toJSON(inputs) }}"}
+      - name: Log in to Google Cloud
+        if: matrix.identity.google-apply-service-account || inputs.google-apply-service-account
+        uses: ./.tfseal-action/.github/actions/cloud-login/google
+        with: *apply-login
+      - name: Log in to Azure
+        if: matrix.identity.azure-apply-client-id || inputs.azure-apply-client-id
+        uses: ./.tfseal-action/.github/actions/cloud-login/azure
+        with: *apply-login
       - name: before-apply
         if: inputs.before-apply
-        env:
-          COMMANDS: ${{ inputs.before-apply }}
-          TFSEAL_ENVIRONMENT: ${{ matrix.stage.environment }}
-        run: bash -eo pipefail -c "$COMMANDS"
+        uses: ./.tfseal-action/.github/actions/hook
+        with:
+          commands: ${{ inputs.before-apply }}
+          leg: ${{ toJSON(matrix) }}
+          hook-env: ${{ secrets.TFSEAL_HOOK_ENV || secrets.hook-env }}
       - id: apply
         name: Apply
         uses: ./.tfseal-action
         with:
           command: apply
           settings: ${{ toJSON(inputs) }}
-          terraform-env: ${{ secrets.TFSEAL_APPLY_ENV || secrets.apply-env }}
-          seal: ${{ matrix.stage.seal }}
-          environment: ${{ matrix.stage.environment }}
-          approval: ${{ matrix.stage.approval }}
-          approvers: ${{ matrix.stage.approvers }}
-          batch: ${{ matrix.leg.batch }}
+          seal: ${{ matrix.seal }}
+          environment: ${{ matrix.environment }}
+          approval: ${{ matrix.approval }}
+          approvers: ${{ matrix.approvers }}
+          batch: ${{ matrix.batch }}
           encryption-key: ${{ secrets.TFSEAL_KEY || secrets.encryption-key }}
+          terraform-env: ${{ secrets.TFSEAL_APPLY_ENV || secrets.apply-env }}
+      - name: Fail if Verify refused any plan
+        if: steps.verify.outcome != 'success'
+        run: exit 1
       - name: archive-command
         if: always() && inputs.archive-command && (steps.apply.outputs.receipt-path || steps.verify.outputs.receipt-path)
-        env:
-          COMMANDS: ${{ inputs.archive-command }}
-          RECEIPT_PATH: ${{ steps.apply.outputs.receipt-path || steps.verify.outputs.receipt-path }}
-          TFSEAL_ENVIRONMENT: ${{ matrix.stage.environment }}
-        run: bash -eo pipefail -c "$COMMANDS"
+        uses: ./.tfseal-action/.github/actions/hook
+        with:
+          commands: ${{ inputs.archive-command }}
+          receipt-path: ${{ steps.apply.outputs.receipt-path || steps.verify.outputs.receipt-path }}
+          leg: ${{ toJSON(matrix) }}
+          hook-env: ${{ secrets.TFSEAL_HOOK_ENV || secrets.hook-env }}
 
   apply-2:
-    name: apply ${{ matrix.leg.name }}
+    name: apply
     needs: [report, apply-1]
     if: ${{ !cancelled() && needs.apply-1.result == 'success' && fromJSON(needs.report.outputs.matrix || '[]')[1] }}
     strategy:
       fail-fast: false
-      matrix:
-        stage: ["${{ fromJSON(needs.report.outputs.matrix || '[]')[1] }}"]
-        leg: ${{ fromJSON(needs.report.outputs.matrix || '[]')[1].batches }}
-    runs-on: *runner
-    environment: *stage-environment
+      max-parallel: ${{ inputs.max-parallel }}
+      matrix: {name: "${{ fromJSON(needs.report.outputs.matrix || '[]')[1].batches.*.name }}", include: "${{ fromJSON(needs.report.outputs.matrix || '[]')[1].batches }}"}
+    runs-on: *leg-runner
+    timeout-minutes: ${{ inputs.timeout-minutes }}
+    environment: *environment
     steps: *apply-steps
 
   apply-3:
-    name: apply ${{ matrix.leg.name }}
+    name: apply
     needs: [report, apply-2]
     if: ${{ !cancelled() && needs.apply-2.result == 'success' && fromJSON(needs.report.outputs.matrix || '[]')[2] }}
     strategy:
       fail-fast: false
-      matrix:
-        stage: ["${{ fromJSON(needs.report.outputs.matrix || '[]')[2] }}"]
-        leg: ${{ fromJSON(needs.report.outputs.matrix || '[]')[2].batches }}
-    runs-on: *runner
-    environment: *stage-environment
+      max-parallel: ${{ inputs.max-parallel }}
+      matrix: {name: "${{ fromJSON(needs.report.outputs.matrix || '[]')[2].batches.*.name }}", include: "${{ fromJSON(needs.report.outputs.matrix || '[]')[2].batches }}"}
+    runs-on: *leg-runner
+    timeout-minutes: ${{ inputs.timeout-minutes }}
+    environment: *environment
     steps: *apply-steps
 
   apply-4:
-    name: apply ${{ matrix.leg.name }}
+    name: apply
     needs: [report, apply-3]
     if: ${{ !cancelled() && needs.apply-3.result == 'success' && fromJSON(needs.report.outputs.matrix || '[]')[3] }}
     strategy:
       fail-fast: false
-      matrix:
-        stage: ["${{ fromJSON(needs.report.outputs.matrix || '[]')[3] }}"]
-        leg: ${{ fromJSON(needs.report.outputs.matrix || '[]')[3].batches }}
-    runs-on: *runner
-    environment: *stage-environment
+      max-parallel: ${{ inputs.max-parallel }}
+      matrix: {name: "${{ fromJSON(needs.report.outputs.matrix || '[]')[3].batches.*.name }}", include: "${{ fromJSON(needs.report.outputs.matrix || '[]')[3].batches }}"}
+    runs-on: *leg-runner
+    timeout-minutes: ${{ inputs.timeout-minutes }}
+    environment: *environment
     steps: *apply-steps
 
   apply-5:
-    name: apply ${{ matrix.leg.name }}
+    name: apply
     needs: [report, apply-4]
     if: ${{ !cancelled() && needs.apply-4.result == 'success' && fromJSON(needs.report.outputs.matrix || '[]')[4] }}
     strategy:
       fail-fast: false
-      matrix:
-        stage: ["${{ fromJSON(needs.report.outputs.matrix || '[]')[4] }}"]
-        leg: ${{ fromJSON(needs.report.outputs.matrix || '[]')[4].batches }}
-    runs-on: *runner
-    environment: *stage-environment
+      max-parallel: ${{ inputs.max-parallel }}
+      matrix: {name: "${{ fromJSON(needs.report.outputs.matrix || '[]')[4].batches.*.name }}", include: "${{ fromJSON(needs.report.outputs.matrix || '[]')[4].batches }}"}
+    runs-on: *leg-runner
+    timeout-minutes: ${{ inputs.timeout-minutes }}
+    environment: *environment
     steps: *apply-steps
 
   conclude:
     needs: [discover, report, apply-1, apply-2, apply-3, apply-4, apply-5]
-    if: always() && fromJSON(needs.report.outputs.matrix || '[]')[0]
+    if: always() && needs.report.outputs.matrix != '[]' && (needs.report.outputs.matrix || needs.report.result == 'success')
     runs-on: *runner
     outputs:
       applied: ${{ needs.apply-1.result == 'success' && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') }}
+      outputs: ${{ steps.conclude.outputs.outputs }}
     steps:
       - *get-tfseal
       - *choose-runtime
-      - name: Conclude
+      - id: conclude
+        name: Conclude
         uses: ./.tfseal-action
         with:
           command: conclude
           settings: ${{ toJSON(inputs) }}
           order: ${{ needs.discover.outputs.order }}
           results: ${{ needs.apply-1.result }} ${{ needs.apply-2.result }} ${{ needs.apply-3.result }} ${{ needs.apply-4.result }} ${{ needs.apply-5.result }}
+          notice-webhook: ${{ secrets.notice-webhook }} # zizmor: ignore[secrets-outside-env] this job has no environment
+      - name: Check the outputs
+        if: always() && !needs.report.outputs.matrix
+        run: *dropped

@@ -14,9 +14,10 @@ import (
 
 	"github.com/tfseal/tfseal/internal/flow"
 	"github.com/tfseal/tfseal/internal/options"
+	"github.com/tfseal/tfseal/internal/workflow"
 )
 
-var update = flag.Bool("update", false, "rewrite action.yml, host/action.yml and docs/reference.md")
+var update = flag.Bool("update", false, "rewrite action.yml, host/action.yml, the reusable workflows and docs/reference.md")
 
 const (
 	top        = "../../"
@@ -28,11 +29,17 @@ const (
 var pinned = regexp.MustCompile(`image: docker://\S+@sha256:[0-9a-f]{64}\n`)
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
-	for name, want := range map[string]string{
+	generated := map[string]string{
 		"action.yml":        actionFile("tfseal", "  using: docker\n  image: Dockerfile\n  args: [action]\n"),
 		"host/action.yml":   actionFile("tfseal on the host", "  using: node24\n  main: index.js\n"),
 		"docs/reference.md": reference(),
-	} {
+	}
+	workflows, err := workflow.Reusable()
+	must(t, err)
+	for _, file := range workflows {
+		generated[file.Path] = string(file.Content)
+	}
+	for name, want := range generated {
 		if *update {
 			must(t, os.WriteFile(top+name, []byte(want), 0o644))
 		}
@@ -83,15 +90,14 @@ func code(text string) string {
 
 func reference() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, `<!-- Generated from internal/options and cmd/tfseal by: %s -->
+	fmt.Fprintf(&b, `<!-- Generated from internal/options, internal/workflow and cmd/tfseal by: %s -->
 # Reference
 
-[Inputs](#inputs) · [Outputs](#outputs) · [Exit codes](#exit-codes) · [Commands](#commands)
+[Inputs](#inputs) · [Outputs](#outputs) · [Reusable workflows](#reusable-workflows) · [Exit codes](#exit-codes) · [Commands](#commands)
 
 ## Inputs
 
-The action and the host action take the same inputs. An empty input means its default. The reusable workflow passes them on, and
-declares its own, such as cloud login, at the top of [terraform.yml](../.github/workflows/terraform.yml).
+The action and the host action take the same inputs. An empty input means its default.
 
 | Input | Default | Meaning |
 |---|---|---|
@@ -103,6 +109,7 @@ declares its own, such as cloud login, at the top of [terraform.yml](../.github/
 	for _, out := range options.Outputs {
 		fmt.Fprintf(&b, "| `%s` | %s |\n", out.Name, cell(out.Help))
 	}
+	describeWorkflows(&b)
 	b.WriteString("\n## Exit codes\n\n| Code | Meaning |\n|---|---|\n")
 	for _, row := range exitCodes {
 		fmt.Fprintf(&b, "| %s | %s |\n", row[0], row[1])
@@ -112,6 +119,31 @@ declares its own, such as cloud login, at the top of [terraform.yml](../.github/
 		describe(&b, cmd)
 	}
 	return b.String()
+}
+
+func describeWorkflows(b *strings.Builder) {
+	b.WriteString("\n## Reusable workflows\n\n`terraform.yml` plans and applies, `drift.yml` looks for drift, and `unlock.yml` releases a stuck lock.\n")
+	b.WriteString("Each hands some of the action's inputs on to it:\n\n| Workflow | Inputs of the action |\n|---|---|\n")
+	for _, name := range []string{workflow.Terraform, workflow.Drift, workflow.Unlock} {
+		var handedOn []string
+		for _, in := range workflow.ActionInputs(name) {
+			handedOn = append(handedOn, code(in.Name))
+		}
+		fmt.Fprintf(b, "| %s | %s |\n", name, strings.Join(handedOn, ", "))
+	}
+	b.WriteString("\nThey also have inputs of their own. Those for [cloud login](how-to/cloud-login.md) take one value, or lines of `environment: value`.\n")
+	b.WriteString("\n| Input | Default | Workflows | Meaning |\n|---|---|---|---|\n")
+	for _, in := range workflow.OwnInputs {
+		fmt.Fprintf(b, "| `%s` | %s | %s | %s |\n", in.Name, code(in.Default), strings.Join(in.Workflows, ", "), cell(in.Help))
+	}
+	b.WriteString("\nThe caller must pass each secret by name, even one that only an environment has.\n\n| Secret | Workflows | Meaning |\n|---|---|---|\n")
+	for _, secret := range workflow.Secrets {
+		fmt.Fprintf(b, "| `%s` | %s | %s |\n", secret.Name, strings.Join(secret.Workflows, ", "), cell(secret.Help))
+	}
+	b.WriteString("\n| Output of `terraform.yml` | Meaning |\n|---|---|\n")
+	for _, out := range workflow.Outputs {
+		fmt.Fprintf(b, "| `%s` | %s |\n", out.Name, cell(out.Help))
+	}
 }
 
 func commands() []*cobra.Command { return (&app{sys: new(flow.System)}).root().Commands() }

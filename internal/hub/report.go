@@ -154,8 +154,14 @@ type applyStage struct {
 }
 
 type applyLeg struct {
-	Batch int    `json:"batch"`
-	Name  string `json:"name"`
+	Batch       int         `json:"batch"`
+	Name        string      `json:"name"`
+	Environment string      `json:"environment"`
+	Seal        string      `json:"seal"`
+	Approval    record.Mode `json:"approval"`
+	Approvers   string      `json:"approvers"`
+	Ref         string      `json:"ref"`
+	URL         string      `json:"url"`
 }
 
 // stageOutputs tells the later jobs of this run which stages to apply.
@@ -167,7 +173,7 @@ func (j *job) stageOutputs(s *story.Story, stages []story.Stage, commentURL stri
 			Ref: s.Run.CheckoutSHA, URL: cmp.Or(commentURL, s.Run.URL),
 		}
 		for i, batch := range stage.Batches {
-			entry.Batches = append(entry.Batches, applyLeg{Batch: i + 1, Name: batchName(s.Plan(batch[0]).Root, len(batch))})
+			entry.Batches = append(entry.Batches, applyLeg{i + 1, batchName(s.Plan(batch[0]).Root, len(batch)), entry.Environment, entry.Seal, entry.Approval, entry.Approvers, entry.Ref, entry.URL})
 		}
 		matrix = append(matrix, entry)
 	}

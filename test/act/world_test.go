@@ -95,6 +95,9 @@ func release(t *testing.T) string {
 	for _, name := range []string{"action.yml", "scripts/release", "scripts/use-runtime"} {
 		files[name] = testrig.Read(t, testrig.Top(), name)
 	}
+	for _, name := range []string{callerFile, ".github/workflows/drift.yml"} {
+		files[name] = forAct(testrig.Read(t, dir, name))
+	}
 	binary := fromScript(t, "TFSEAL_ACT_BINARY")
 	files["dist/assets/checksums.txt"] = fmt.Sprintf("%x  tfseal_1.0.0_linux_%s\n", sha256.Sum256([]byte(testrig.Read(t, binary))), runtime.GOARCH)
 	testrig.Write(t, dir, files)
@@ -104,6 +107,9 @@ func release(t *testing.T) string {
 	testrig.MustRun(t, dir, os.Environ(), filepath.Join(dir, "scripts/release"), "pin", fromScript(t, "TFSEAL_ACT_IMAGE"), downloads.URL)
 	return dir
 }
+
+// forAct removes a key that is newer than act, which ignores environments anyway.
+func forAct(workflow string) string { return strings.ReplaceAll(workflow, ", deployment: false", "") }
 
 func fromScript(t *testing.T, variable string) string {
 	value := os.Getenv(variable)

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tfseal/tfseal/internal/workflow"
 )
 
 const top = "../.."
@@ -19,7 +21,7 @@ func TestGitHubsParserAcceptsEveryWorkflowAndAction(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		if entry.Name() == "node_modules" || entry.Name() == ".git" {
+		if entry.IsDir() && (entry.Name() == "node_modules" || entry.Name() == ".git") {
 			return fs.SkipDir
 		}
 		name, isYAML := strings.CutSuffix(strings.Replace(entry.Name(), ".yaml", ".yml", 1), ".yml")
@@ -31,10 +33,26 @@ func TestGitHubsParserAcceptsEveryWorkflowAndAction(t *testing.T) {
 	if err != nil || !slices.Contains(files, top+"/action.yml") || !slices.Contains(files, top+"/.github/workflows/terraform.yml") {
 		t.Fatalf("found %v, with error %v", files, err)
 	}
+	files = append(files, vendored(t)...)
 	if out, err := node(t, nil, append([]string{"workflows.js", top}, files...)...); err != nil {
 		t.Errorf("%v\n%s", err, out)
 	}
 	t.Logf("%d files", len(files))
+}
+
+func vendored(t *testing.T) (paths []string) {
+	files, err := workflow.Vendor(workflow.Source{Repository: "your-org/tfseal", Commit: strings.Repeat("a", 40)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range files {
+		path := filepath.Join(t.TempDir(), filepath.Base(file.Path))
+		if err := os.WriteFile(path, file.Content, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		paths = append(paths, path)
+	}
+	return paths
 }
 
 func TestGitHubsParserFindsMistakes(t *testing.T) {

@@ -27,7 +27,8 @@ func TestCallersFitTheWorkflowsTheyCall(t *testing.T) {
 func checkCall(t *testing.T, caller job, called workflow) {
 	for name, value := range caller.With {
 		in, ok := called.On.Call.Inputs[name]
-		if !ok || (in.Type == "boolean") != (value == "true" || value == "false") {
+		isBoolean := value == "true" || value == "false" || value == "${{ inputs.destroy }}"
+		if !ok || (in.Type == "boolean") != isBoolean {
 			t.Errorf("%s: %s does not fit the input, %+v", name, value, in)
 		}
 	}

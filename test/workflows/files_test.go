@@ -1,5 +1,4 @@
-// Package workflows keeps the reusable workflows, their callers and the
-// action's inputs consistent with each other.
+// Package workflows tests the reusable workflows, their composite actions and the callers that users copy.
 package workflows
 
 import (
@@ -12,36 +11,37 @@ import (
 
 const top = "../../"
 
-var reusable = []string{".github/workflows/terraform.yml", ".github/workflows/drift.yml"}
+var (
+	reusable   = []string{".github/workflows/terraform.yml", ".github/workflows/drift.yml", ".github/workflows/unlock.yml"}
+	composites = []string{".github/actions/*/action.yml", ".github/actions/*/*/action.yml"}
+)
 
 type workflow struct {
 	On struct {
 		Call struct {
 			Inputs  map[string]input
 			Secrets map[string]input
+			Outputs map[string]input
 		} `yaml:"workflow_call"`
 	}
 	Concurrency yaml.Node
 	Jobs        map[string]job
 }
 
-type input struct{ Type, Default, Description string }
+type input struct{ Type, Default string }
 
 type job struct {
 	Uses        string
-	If          string
-	Needs       yaml.Node
 	With        map[string]string
 	Secrets     map[string]string
 	Permissions map[string]string
 	Concurrency yaml.Node
-	Strategy    struct{ Matrix yaml.Node }
 	Steps       []step
 }
 
 type step struct {
-	Uses, Run, If string
-	With          map[string]string
+	Uses, Run string
+	With      map[string]string
 }
 
 // command is what a step asks of tfseal, if it runs the action.
@@ -82,4 +82,11 @@ func files(t *testing.T, patterns ...string) (names []string) {
 		}
 	}
 	return names
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }

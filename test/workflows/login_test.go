@@ -3,14 +3,13 @@
 package workflows
 
 import (
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tfseal/tfseal/internal/testing/runtest"
 )
 
 // runLogin runs one of the login scripts, and returns its log, what it wrote
@@ -66,54 +65,48 @@ func TestNamesAMissingSetting(t *testing.T) {
 	}
 }
 
-func TestAzureGetsAMaskedToken(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") == "Bearer request" && r.FormValue("audience") == "api://AzureADTokenExchange" {
-			_, _ = io.WriteString(w, `{"count":5,"value":"a.b-c_d.e"}`)
-		}
-	}))
-	defer server.Close()
-	login := func(token string) (string, string, int) {
-		return runLogin(t, "azure.sh", "CLIENT_ID=client", "TENANT_ID=tenant", "SUBSCRIPTION_ID=subscription",
-			"ACTIONS_ID_TOKEN_REQUEST_URL="+server.URL+"/?api-version=2.0", "ACTIONS_ID_TOKEN_REQUEST_TOKEN="+token)
-	}
-
-	const want = "ARM_USE_OIDC=true\nARM_OIDC_TOKEN=a.b-c_d.e\nARM_CLIENT_ID=client\nARM_TENANT_ID=tenant\nARM_SUBSCRIPTION_ID=subscription\n"
-	if log, env, exit := login("request"); exit != 0 || log != "::add-mask::a.b-c_d.e\n" || env != want {
-		t.Errorf("exit %d, log %q, environment %q", exit, log, env)
-	}
-	if log, env, exit := login("other"); exit != 1 || !strings.Contains(log, "no OIDC token") || env != "" {
-		t.Errorf("an empty reply: exit %d, log %q, environment %q", exit, log, env)
-	}
-	if log, _, exit := runLogin(t, "azure.sh"); exit != 64 || !strings.Contains(log, "id-token: write") {
-		t.Errorf("no permission: exit %d, log %q", exit, log)
+func TestAzureLoginNeedsTheIDToken(t *testing.T) {
+	if log, _, exit := runLogin(t, "azure/export.sh"); exit != 64 || !strings.Contains(log, "id-token: write") {
+		t.Errorf("exit %d, log %q", exit, log)
 	}
 }
 
-func TestEachPhaseLogsInAsItself(t *testing.T) {
-	declared := parse[struct{ Inputs map[string]input }](t, ".github/actions/cloud-login/action.yml").Inputs
-	logins := 0
-	for _, file := range reusable {
-		for name, j := range parse[workflow](t, file).Jobs {
-			phase := "plan"
-			if strings.HasPrefix(name, "apply") {
-				phase = "apply"
-			}
-			for _, s := range j.Steps {
-				if !strings.HasSuffix(s.Uses, "/cloud-login") {
-					continue
+func TestEachPhaseLogsInAsItselfAndOnlyToItsCloud(t *testing.T) {
+	for cloud, c := range map[string]struct {
+		inputs        []string
+		action, input string
+	}{
+		"aws": {
+			[]string{"aws-region", "eu-west-1", "aws-plan-role", "reader", "aws-apply-role", "staging: other\nproduction: writer"},
+			"aws-actions/configure-aws-credentials", "role-to-assume",
+		},
+		"google": {
+			[]string{"google-identity-provider", "pool", "google-plan-service-account", "reader", "google-apply-service-account", "writer"},
+			"google-github-actions/auth", "service_account",
+		},
+	} {
+		t.Run(cloud, func(t *testing.T) {
+			w := newWorld(t, nil)
+			run := w.applied(w.Start(runtest.LoadCaller("one-root").Set(c.inputs...), onPush))
+			var logins []string
+			for _, s := range run.Steps("") {
+				if strings.Contains(s.Name, "/") {
+					logins = append(logins, s.Job.ID+" "+s.Name+" "+s.Inputs[c.input])
 				}
-				logins++
-				for input := range declared {
-					got := strings.Replace(s.With[input], "-"+phase+"-", "-", 1)
-					if input != "phase" && input != "environment" && got != "${{ inputs."+input+" }}" {
-						t.Errorf("%s, job %s: %s gets %q", file, name, input, s.With[input])
-					}
-				}
 			}
-		}
+			equal(t, "logins", logins, []string{"plan " + c.action + " reader", "apply-1 " + c.action + " writer"})
+		})
 	}
-	if logins != 7 {
-		t.Errorf("found %d logins, want those of plan, drift and five stages", logins)
-	}
+}
+
+func TestAzureCanRenewItsToken(t *testing.T) {
+	w := newWorld(t, nil)
+	caller := runtest.LoadCaller("one-root").Set("azure-tenant-id", "tenant", "azure-subscription-id", "subscription", "azure-apply-client-id", "writer")
+	run := w.applied(w.Start(caller, onPush))
+	env := run.Step("apply").Env
+	equal(t, "the client", env["ARM_CLIENT_ID"], "writer")
+	equal(t, "a fixed token, which would win", env["ARM_OIDC_TOKEN"], "")
+	equal(t, "the address for tokens", env["ARM_OIDC_REQUEST_URL"], env["ACTIONS_ID_TOKEN_REQUEST_URL"])
+	equal(t, "the token for that address", env["ARM_OIDC_REQUEST_TOKEN"], env["ACTIONS_ID_TOKEN_REQUEST_TOKEN"])
+	equal(t, "the plan job's client", run.Step("plan").Env["ARM_CLIENT_ID"], "")
 }

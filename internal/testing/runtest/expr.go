@@ -2,13 +2,17 @@ package runtest
 
 import (
 	"fmt"
+	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/go-json-experiment/json"
+	"github.com/rhysd/actionlint"
 )
 
 // object is a JSON object, as expressions see contexts.
@@ -18,13 +22,10 @@ type object = map[string]any
 type scope struct {
 	contexts          object
 	failed, cancelled bool
+	workspace         string
 }
 
-// expression is a compiled ${{ }}. It knows the part of the language that tfseal's workflows use.
-type expression func(*scope) any
-
 var (
-	tokenForm  = regexp.MustCompile(`'(?:[^']|'')*'|[\w-]+|&&|\|\||[=!]=|\S`)
 	embedded   = regexp.MustCompile(`\$\{\{(.*?)\}\}`)
 	statusCall = regexp.MustCompile(`\b(always|cancelled|failure|success)\(`)
 	compiled   sync.Map
@@ -73,121 +74,58 @@ func (s *scope) holds(condition string) bool {
 }
 
 func (s *scope) eval(source string) any {
-	e, ok := compiled.Load(source)
+	tree, ok := compiled.Load(source)
 	if !ok {
-		p := &parser{source: source, tokens: tokenForm.FindAllString(source, -1)}
-		e = p.either()
-		p.expect("")
-		compiled.Store(source, e)
-	}
-	return e.(expression)(s)
-}
-
-type parser struct {
-	source string
-	tokens []string
-}
-
-func (p *parser) next() (token string) {
-	if len(p.tokens) > 0 {
-		token, p.tokens = p.tokens[0], p.tokens[1:]
-	}
-	return token
-}
-
-func (p *parser) take(token string) bool {
-	if len(p.tokens) == 0 || p.tokens[0] != token {
-		return false
-	}
-	p.next()
-	return true
-}
-
-func (p *parser) expect(want string) {
-	if got := p.next(); got != want {
-		panic(fmt.Sprintf("runtest: expected %q and found %q in %s", want, got, p.source))
-	}
-}
-
-func (p *parser) either() expression { return p.chain("||", true, p.both) }
-
-func (p *parser) both() expression { return p.chain("&&", false, p.comparison) }
-
-// chain gives the first operand whose truth is stop, or else the last.
-func (p *parser) chain(operator string, stop bool, operand func() expression) expression {
-	left := operand()
-	if !p.take(operator) {
-		return left
-	}
-	right := p.chain(operator, stop, operand)
-	return func(s *scope) any {
-		if value := left(s); truthy(value) == stop {
-			return value
+		parsed, err := actionlint.NewExprParser().Parse(actionlint.NewExprLexer(source + "}}"))
+		if err != nil {
+			panic(fmt.Sprintf("runtest: %s in %s", err.Message, source))
 		}
-		return right(s)
+		tree = parsed
+		compiled.Store(source, tree)
 	}
+	return s.value(tree.(actionlint.ExprNode))
 }
 
-func (p *parser) comparison() expression {
-	left := p.operand()
-	if equal := p.take("=="); equal || p.take("!=") {
-		right := p.operand()
-		return func(s *scope) any { return strings.EqualFold(text(left(s)), text(right(s))) == equal }
-	}
-	return left
-}
-
-func (p *parser) operand() expression {
-	if p.take("!") {
-		inner := p.operand()
-		return func(s *scope) any { return !truthy(inner(s)) }
-	}
-	for e := p.atom(); ; {
-		of, key := e, expression(nil)
-		switch {
-		case p.take("."):
-			key = constant(p.next())
-		case p.take("["):
-			key = p.either()
-			p.expect("]")
-		default:
-			return e
+// value knows the part of the language that tfseal's workflows use.
+func (s *scope) value(node actionlint.ExprNode) any {
+	switch n := node.(type) {
+	case *actionlint.NullNode:
+		return nil
+	case *actionlint.BoolNode:
+		return n.Value
+	case *actionlint.IntNode:
+		return float64(n.Value)
+	case *actionlint.StringNode:
+		return n.Value
+	case *actionlint.VariableNode:
+		return s.contexts[n.Name]
+	case *actionlint.ObjectDerefNode:
+		return member(s.value(n.Receiver), n.Property)
+	case *actionlint.IndexAccessNode:
+		return member(s.value(n.Operand), text(s.value(n.Index)))
+	case *actionlint.ArrayDerefNode:
+		return items(s.value(n.Receiver))
+	case *actionlint.NotOpNode:
+		return !truthy(s.value(n.Operand))
+	case *actionlint.LogicalOpNode:
+		left := s.value(n.Left)
+		if truthy(left) == (n.Kind == actionlint.LogicalOpNodeKindOr) {
+			return left
 		}
-		e = func(s *scope) any { return member(of(s), text(key(s))) }
-	}
-}
-
-func (p *parser) atom() expression {
-	token := p.next()
-	var literal any
-	switch {
-	case token == "(":
-		defer p.expect(")")
-		return p.either()
-	case strings.HasPrefix(token, "'"):
-		return constant(strings.ReplaceAll(token[1:len(token)-1], "''", "'"))
-	case json.Unmarshal([]byte(token), &literal) == nil:
-		return constant(literal)
-	case !p.take("("):
-		return func(s *scope) any { return s.contexts[token] }
-	}
-	var arguments []expression
-	for !p.take(")") {
-		if len(arguments) > 0 {
-			p.expect(",")
+		return s.value(n.Right)
+	case *actionlint.CompareOpNode:
+		if n.Kind.IsEqualityOp() {
+			return strings.EqualFold(text(s.value(n.Left)), text(s.value(n.Right))) == (n.Kind == actionlint.CompareOpNodeKindEq)
 		}
-		arguments = append(arguments, p.either())
-	}
-	return func(s *scope) any {
-		values := make([]any, len(arguments))
-		for i, argument := range arguments {
-			values[i] = argument(s)
+	case *actionlint.FuncCallNode:
+		arguments := make([]any, len(n.Args))
+		for i, argument := range n.Args {
+			arguments[i] = s.value(argument)
 		}
-		return s.call(token, values)
+		return s.call(n.Callee, arguments)
 	}
+	panic(fmt.Sprintf("runtest: cannot evaluate the expression at %s", node.Token()))
 }
-
-func constant(value any) expression { return func(*scope) any { return value } }
 
 func (s *scope) call(name string, arguments []any) (result any) {
 	lower := func(value any) string { return strings.ToLower(text(value)) }
@@ -205,11 +143,21 @@ func (s *scope) call(name string, arguments []any) (result any) {
 		return string(data)
 	case "format":
 		return strings.ReplaceAll(text(arguments[0]), "{0}", text(arguments[1]))
+	case "startsWith":
+		return strings.HasPrefix(lower(arguments[0]), lower(arguments[1]))
 	case "contains":
 		if list, ok := arguments[0].(filtered); ok {
 			return slices.ContainsFunc(list, func(item any) bool { return lower(item) == lower(arguments[1]) })
 		}
 		return strings.Contains(lower(arguments[0]), lower(arguments[1]))
+	case "hashFiles": // the workflows ask only whether it is empty
+		var names []string
+		for _, pattern := range arguments {
+			found, err := doublestar.Glob(os.DirFS(s.workspace), text(pattern), doublestar.WithNoFollow())
+			must(err)
+			names = append(names, found...)
+		}
+		return strings.Join(names, " ")
 	default:
 		panic("runtest: expressions have no function " + name)
 	}
@@ -218,30 +166,49 @@ func (s *scope) call(name string, arguments []any) (result any) {
 // filtered is what * gives: further keys apply to each of its items.
 type filtered []any
 
-func member(of any, key string) any {
-	var items filtered
+func items(of any) filtered {
 	switch v := of.(type) {
 	case object:
-		if key != "*" {
-			return v[key]
-		}
-		for _, item := range v {
-			items = append(items, item)
-		}
-		return items
-	case filtered:
-		for _, item := range v {
-			items = append(items, member(item, key))
-		}
-		return items
+		return slices.Collect(maps.Values(v))
+	case []any:
+		return v
+	default:
+		return nil
+	}
+}
+
+func member(of any, key string) any {
+	switch v := of.(type) {
+	case object:
+		return lookUp(v, key)
 	case map[string]string:
-		return v[key]
+		return lookUp(v, key)
+	case filtered:
+		members := filtered{}
+		for _, item := range v {
+			members = append(members, member(item, key))
+		}
+		return members
 	case []any:
 		if i, err := strconv.Atoi(key); err == nil && i < len(v) {
 			return v[i]
 		}
 	}
 	return nil
+}
+
+// lookUp ignores case, as GitHub does.
+func lookUp[T any](fields map[string]T, key string) T {
+	value, found := fields[key]
+	if found {
+		return value
+	}
+	for name, other := range fields {
+		if strings.EqualFold(name, key) {
+			return other
+		}
+	}
+	return value
 }
 
 func truthy(value any) bool {
@@ -260,6 +227,9 @@ func truthy(value any) bool {
 func text(value any) string {
 	if value == nil {
 		return ""
+	}
+	if number, ok := value.(float64); ok {
+		return strconv.FormatFloat(number, 'f', -1, 64)
 	}
 	return fmt.Sprint(value)
 }

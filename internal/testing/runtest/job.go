@@ -32,8 +32,13 @@ type Job struct {
 	// Result is empty until it has ended.
 	Result string
 	Steps  []*Step
+	// Matrix holds the leg's values, and RunsOn the runner's labels.
+	Matrix map[string]any
+	RunsOn []string
 
-	matrix  object
+	noDeployment bool
+	// env is what steps have written to GITHUB_ENV.
+	env     map[string]string
 	outputs map[string]string
 	masks   []string
 }
@@ -62,35 +67,29 @@ func (r *Run) play(j *Job) {
 	if permissions == nil {
 		permissions = r.caller.Permissions
 	}
-	j.Job = r.Job(githubtest.JobSpec{Name: j.ID, Title: r.caller.title(j), Environment: j.Environment, Permissions: permissions})
+	j.Job = r.Job(githubtest.JobSpec{Name: j.ID, Title: r.caller.title(j), Environment: j.Environment, NoDeployment: j.noDeployment, Permissions: permissions})
 	r.History = append(r.History, j)
 	defer r.runner.occupy()()
 
-	secrets, steps := maps.Clone(r.secrets), object{}
+	secrets := maps.Clone(r.secrets)
 	for name, values := range r.runner.EnvironmentSecrets {
 		if strings.EqualFold(name, j.Environment) && !r.byDependabot {
 			maps.Copy(secrets, values)
 		}
 	}
 	s := r.scope(spec)
-	s.contexts["matrix"], s.contexts["secrets"], s.contexts["steps"] = j.matrix, secrets, steps
+	github := maps.Clone(r.github)
+	github["token"] = j.Token
+	s.contexts["github"], s.contexts["matrix"], s.contexts["secrets"] = github, j.Matrix, secrets
 	s.failed, s.cancelled = false, false
 	ctx := r.ctx
 	if ctx.Err() != nil {
 		ctx = context.WithoutCancel(ctx)
 	}
-	for _, step := range spec.Steps {
-		if s.cancelled = ctx.Err() != nil; !s.holds(step.If) {
-			continue
-		}
-		if done := r.step(ctx, j, s, step); done != nil {
-			steps[step.ID], s.failed = object{"outputs": done.Outputs}, s.failed || done.Code != 0
-			if done.Code == Killed {
-				break
-			}
-		}
-	}
-	switch j.outputs = s.texts(spec.Outputs); {
+	j.runSteps(ctx, s, spec.Steps, "")
+	j.outputs = s.texts(spec.Outputs)
+	maps.DeleteFunc(j.outputs, func(_, value string) bool { return j.revealsSecret(value, secrets) })
+	switch {
 	case ctx.Err() != nil:
 		j.Result = Cancelled
 	case s.failed:
@@ -101,21 +100,16 @@ func (r *Run) play(j *Job) {
 	j.Finish(j.Result)
 }
 
-func (r *Run) step(ctx context.Context, j *Job, s *scope, step stepSpec) *Step {
-	with := s.texts(step.With)
-	switch {
-	case step.Run != "":
-		return r.runner.script(j, step.Name, step.Run, s.texts(step.Env))
-	case step.Uses == "./.tfseal-action" || strings.HasPrefix(step.Uses, "your-org/tfseal@"):
-		return r.runner.act(ctx, j, with)
-	case !strings.HasPrefix(step.Uses, "actions/checkout@"):
-		panic("runtest: cannot run " + step.Uses)
-	case with["path"] == "": // the other checkout is the action's own
-		depth, err := strconv.Atoi(cmp.Or(with["fetch-depth"], "1"))
-		must(err)
-		must(r.runner.Checkout(r.runner.Workspace(), cmp.Or(with["ref"], r.SHA), depth))
+// revealsSecret reports whether the runner would drop a job's output.
+func (j *Job) revealsSecret(output string, secrets map[string]string) bool {
+	masks := slices.Clone(j.masks)
+	for _, secret := range secrets {
+		masks = append(masks, strings.Split(secret, "\n")...)
 	}
-	return nil
+	return slices.ContainsFunc(masks, func(mask string) bool {
+		mask = strings.TrimSpace(mask)
+		return mask != "" && strings.Contains(output, mask)
+	})
 }
 
 // Alone plays a job of the user's own: a shallow checkout of ref (the run's
@@ -134,26 +128,65 @@ func (r *Run) Alone(spec githubtest.JobSpec, ref string, inputs ...string) *Step
 	return s
 }
 
-// legs expands a matrix: its include alone, or the product of its lists.
-func legs(matrix object) []object {
-	all := []object{{}}
-	for _, key := range slices.Sorted(maps.Keys(matrix)) {
-		var next []object
-		for _, leg := range all {
-			for _, value := range matrix[key].([]any) {
-				wider := maps.Clone(leg)
-				if key == "include" {
-					maps.Copy(wider, value.(object))
-				} else {
-					wider[key] = value
-				}
-				next = append(next, wider)
+// leg is one combination of a matrix's lists, and what include added to it.
+type leg struct {
+	listed []string
+	values object
+}
+
+// legs expands a matrix by GitHub's rules. A job without one has a single empty leg.
+func legs(matrix object) []leg {
+	lists := maps.Clone(matrix)
+	delete(lists, "include")
+	all := product(lists)
+	if matrix["include"] != nil && len(lists) == 0 {
+		all = nil
+	}
+	combinations := len(all)
+	for _, item := range items(matrix["include"]) {
+		included, matched := item.(object), false
+		for _, l := range all[:combinations] {
+			if agrees(included, l.values, lists) {
+				maps.Copy(l.values, included)
+				matched = true
 			}
 		}
-		all = next
+		if !matched {
+			all = append(all, leg{values: included})
+		}
 	}
 	if len(all) == 0 || len(all) > 256 {
 		panic("runtest: GitHub refuses a matrix of " + strconv.Itoa(len(all)) + " jobs")
 	}
 	return all
+}
+
+func product(lists object) []leg {
+	all := []leg{{values: object{}}}
+	for _, key := range slices.Sorted(maps.Keys(lists)) {
+		list, isFiltered := lists[key].(filtered)
+		if !isFiltered {
+			list = items(lists[key])
+		}
+		var next []leg
+		for _, l := range all {
+			for _, value := range list {
+				wider := leg{append(slices.Clone(l.listed), text(value)), maps.Clone(l.values)}
+				wider.values[key] = value
+				next = append(next, wider)
+			}
+		}
+		all = next
+	}
+	return all
+}
+
+func agrees(included, values, lists object) bool {
+	for key := range lists {
+		value, has := included[key]
+		if has && !strings.EqualFold(text(value), text(values[key])) {
+			return false
+		}
+	}
+	return true
 }

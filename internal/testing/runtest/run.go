@@ -121,21 +121,40 @@ func (r *Run) reach(id string, spec *jobSpec) (jobs []*Job) {
 		return nil
 	}
 	for _, leg := range legs(s.expand(spec.Strategy.Matrix).(object)) {
-		s.contexts["matrix"] = leg
+		s.contexts["matrix"] = leg.values
+		j := Job{ID: id, Title: cmp.Or(text(s.expand(spec.Name)), id), Matrix: leg.values, RunsOn: labels(s.expand(spec.RunsOn))}
+		if len(leg.listed) > 0 && !strings.Contains(spec.Name, "${{") {
+			j.Title += " (" + strings.Join(leg.listed, ", ") + ")"
+		}
 		environment := s.expand(spec.Environment)
 		if fields, ok := environment.(object); ok {
-			environment = fields["name"]
+			environment, j.noDeployment = fields["name"], fields["deployment"] == false
 		}
-		jobs = append(jobs, r.queue(&Job{ID: id, Title: cmp.Or(text(s.expand(spec.Name)), id), Environment: text(environment), matrix: leg}))
+		j.Environment = text(environment)
+		jobs = append(jobs, r.queue(&j))
 	}
 	return jobs
+}
+
+// labels reads one text or a list of them.
+func labels(value any) (all []string) {
+	if one, ok := value.(string); ok {
+		return []string{one}
+	}
+	for _, item := range items(value) {
+		all = append(all, text(item))
+	}
+	return all
 }
 
 func (r *Run) queue(like *Job) *Job {
 	if like.Environment != "" && (r.Attempt() == 1 || !r.Released(like.Environment)) {
 		r.Wait(like.Environment)
 	}
-	return &Job{Run: r, ID: like.ID, Title: like.Title, Environment: like.Environment, Attempt: r.Attempt(), matrix: like.matrix}
+	return &Job{
+		Run: r, ID: like.ID, Title: like.Title, Environment: like.Environment, Attempt: r.Attempt(),
+		Matrix: like.Matrix, RunsOn: like.RunsOn, noDeployment: like.noDeployment,
+	}
 }
 
 // result is a job's over all its legs, or "" if it has not ended.
@@ -163,6 +182,7 @@ func worst(results []string) string {
 func (r *Run) scope(spec *jobSpec) *scope {
 	needs := r.ended(spec.needs())
 	s := &scope{contexts: object{"github": r.github, "inputs": r.inputs, "vars": r.runner.Vars, "needs": needs}, cancelled: r.ctx.Err() != nil}
+	s.workspace = r.runner.Workspace()
 	for id := range needs {
 		s.failed = s.failed || r.result(id) != Success
 	}

@@ -24,8 +24,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -85,10 +85,10 @@ func (r *Runner) occupy() (release func()) {
 	}
 }
 
-// Step is one use of the action, or a script.
+// Step is one use of the action, a script, or somebody else's action, which is noted and not run.
 type Step struct {
 	Job *Job
-	// Name is the action's command, or a script's name such as archive-command.
+	// Name is the action's command, a script's name such as archive-command, or the other action, such as azure/login.
 	Name string
 	// Inputs are the action's, and Env the runner's variables.
 	Inputs, Env map[string]string
@@ -136,6 +136,7 @@ func (r *Runner) act(ctx context.Context, job *Job, with map[string]string) *Ste
 	s.Env, err = job.Env(dir)
 	must(err)
 	s.Env["GITHUB_WORKSPACE"] = r.Workspace()
+	maps.Copy(s.Env, job.env)
 	s.System = r.system(s, filepath.Join(dir, "tmp"))
 	if r.Before != nil {
 		r.Before(s)
@@ -211,19 +212,6 @@ func (r *Runner) system(s *Step, temp string) *flow.System {
 		return open(c)
 	}
 	return sys
-}
-
-// script runs a run step with bash.
-func (r *Runner) script(job *Job, name, source string, env map[string]string) *Step {
-	cmd := exec.Command("bash", "-eo", "pipefail", "-c", source)
-	cmd.Dir, cmd.Env = r.Workspace(), environ(r.Env, env)
-	log, err := cmd.CombinedOutput()
-	if !errors.As(err, new(*exec.ExitError)) {
-		must(err)
-	}
-	s := &Step{Job: job, Name: name, Env: env, Code: cmd.ProcessState.ExitCode()}
-	job.record(s, string(log))
-	return s
 }
 
 func environ(base []string, more map[string]string) []string {

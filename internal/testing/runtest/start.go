@@ -55,7 +55,7 @@ func (r *Runner) adopt(caller *Caller, started *githubtest.Run) *Run {
 	var event object
 	must(json.Unmarshal(run.Event(), &event))
 	trigger, secrets := started.Trigger(), r.Secrets
-	run.github = object{"event_name": trigger.Event, "event": event}
+	run.github = object{"event_name": trigger.Event, "event": event, "run_id": float64(started.ID)}
 	run.byDependabot = member(event["sender"], "login") == githubtest.Dependabot
 	if run.byDependabot {
 		secrets = r.DependabotSecrets

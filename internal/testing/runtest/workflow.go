@@ -79,6 +79,12 @@ func cloned(from map[string]string) map[string]string {
 	return to
 }
 
+// Calling makes the caller call another reusable workflow, such as a vendored one, and returns c.
+func (c *Caller) Calling(source []byte) *Caller {
+	c.called = parse(source)
+	return c
+}
+
 // Set changes inputs, given as pairs of name and value, and returns c.
 func (c *Caller) Set(pairs ...string) *Caller {
 	maps.Copy(c.With, paired(pairs))
@@ -128,6 +134,7 @@ type workflow struct {
 	Permissions githubtest.Permissions
 	Jobs        map[string]*jobSpec
 	Inputs      map[string]Input
+	Runs        struct{ Steps []stepSpec }
 	order       []string
 }
 
@@ -152,6 +159,7 @@ type jobSpec struct {
 	Name, If, Uses string
 	Needs          any // one id or several
 	Environment    any // a name, or a name and a URL
+	RunsOn         any `yaml:"runs-on"`
 	Permissions    githubtest.Permissions
 	Strategy       struct{ Matrix object }
 	Outputs        object
@@ -159,19 +167,11 @@ type jobSpec struct {
 	Steps          []stepSpec
 }
 
-func (j *jobSpec) needs() (ids []string) {
-	if id, ok := j.Needs.(string); ok {
-		return []string{id}
-	}
-	list, _ := j.Needs.([]any)
-	for _, id := range list {
-		ids = append(ids, text(id))
-	}
-	return ids
-}
+func (j *jobSpec) needs() []string { return labels(j.Needs) }
 
 type stepSpec struct {
 	ID, Name, If, Uses, Run string
+	ContinueOnError         bool `yaml:"continue-on-error"`
 	With, Env               object
 }
 
