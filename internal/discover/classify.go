@@ -5,41 +5,107 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/tfseal/tfseal/internal/source"
+	"github.com/tfseal/tfseal/internal/tfconfig"
 )
 
 var (
 	// libraryFolders hold Terraform files that are not deployed by themselves.
 	// "test" is not one: it is as often an environment.
 	libraryFolders  = []string{"modules", "_modules", "examples", "example", "tests", "fixtures", "test-fixtures", "testdata"}
-	downloadFolders = []string{"node_modules", ".terragrunt-cache", ".terragrunt-stack"}
+	templateFolders = []string{"template", "templates", "skeleton", "boilerplate", "cookiecutter"}
 	terragruntFiles = []string{"terragrunt.hcl", "terragrunt.hcl.json", "terragrunt.stack.hcl"}
 )
 
-// rootFolders returns the folders that look like roots, in the order given.
-func rootFolders(folders []source.Folder, resolve func(string) string) []string {
-	called := map[string]bool{}
+// classes holds folders, each list in order.
+type classes struct {
+	roots []string
+	// templates would be roots, were they not meant to be copied.
+	templates []string
+}
+
+// classify finds the folders that look like roots.
+func classify(folders []source.Folder, resolve func(string) string) classes {
+	uses := findUses(folders, resolve)
+	var c classes
+	for _, folder := range folders {
+		switch {
+		case folder.Module == nil || isTerragrunt(folder) || !uses.leavesRoot(folder):
+		case folder.Module.Placeholder || isTemplate(folder.Path):
+			c.templates = append(c.templates, folder.Path)
+		default:
+			c.roots = append(c.roots, folder.Path)
+		}
+	}
+	return c
+}
+
+// uses is what the repository's folders take from each other.
+type uses struct {
+	called   map[string]bool
+	patterns []string
+	// linked holds the Terraform files that a link in another folder leads to.
+	linked map[string]bool
+}
+
+func findUses(folders []source.Folder, resolve func(string) string) uses {
+	u := uses{called: map[string]bool{}, linked: map[string]bool{}}
 	for _, folder := range folders {
 		if folder.Module == nil {
 			continue
 		}
-		for _, call := range folder.Module.Calls {
-			if dir := resolve(call); dir != folder.Path {
-				called[dir] = true
+		for _, call := range slices.Concat(folder.Module.Calls, folder.Module.Subfolders) {
+			if strings.Contains(call, "*") {
+				u.patterns = append(u.patterns, call)
+			} else if dir := resolve(call); dir != folder.Path {
+				u.called[dir] = true
+			}
+		}
+		for base, target := range folder.Links {
+			if source.IsConfiguration(base) && path.Dir(target) != folder.Path {
+				u.linked[target] = true
 			}
 		}
 	}
-	var roots []string
-	for _, folder := range folders {
-		m := folder.Module
-		if m == nil || isTerragrunt(folder) {
-			continue
-		}
-		if m.Backend || !called[folder.Path] && (m.Provider || !under(folder.Path, libraryFolders)) {
-			roots = append(roots, folder.Path)
+	u.patterns = slices.Compact(slices.Sorted(slices.Values(u.patterns)))
+	return u
+}
+
+// leavesRoot reports whether a folder is deployed by itself, given what uses it.
+func (u uses) leavesRoot(folder source.Folder) bool {
+	m := folder.Module
+	var linked, own int
+	for _, base := range folder.Files {
+		switch {
+		case u.linked[path.Join(folder.Path, base)]:
+			linked++
+		case source.IsConfiguration(base):
+			own++
 		}
 	}
-	return roots
+	// A root may lend its files to another, but then has values or providers of its own.
+	deployed := len(tfconfig.AutoVarFiles(folder.Files)) > 0 || slices.Contains(folder.Files, ".terraform.lock.hcl")
+	if linked > 0 && !deployed && (own == 0 || m.BackendFile == "") {
+		return false
+	}
+	if m.BackendFile != "" {
+		return true
+	}
+	called := u.called[folder.Path] || slices.ContainsFunc(u.patterns, func(pattern string) bool {
+		return doublestar.MatchUnvalidated(pattern, folder.Path) && !m.Provider
+	})
+	return !called && (m.Provider || !under(folder.Path, libraryFolders))
+}
+
+func isTemplate(dir string) bool {
+	for part := range strings.SplitSeq(strings.ToLower(dir), "/") {
+		if slices.Contains(templateFolders, strings.Trim(part, "._")) || strings.Contains(part, "{{") {
+			return true
+		}
+	}
+	return false
 }
 
 func isTerragrunt(folder source.Folder) bool {
@@ -48,7 +114,7 @@ func isTerragrunt(folder source.Folder) bool {
 
 func isTerragruntFile(name string) bool { return slices.Contains(terragruntFiles, path.Base(name)) }
 
-func isDownloaded(name string) bool { return under(name, downloadFolders) }
+func isDownloaded(name string) bool { return under(name, []string{"node_modules"}) }
 
 func under(name string, folders []string) bool {
 	for part := range strings.SplitSeq(name, "/") {

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tfseal/tfseal/internal/config"
@@ -23,6 +25,9 @@ type Repository struct {
 	// Unlisted holds the folders that look like roots, but that .tfseal.yml
 	// neither maps nor ignores. Nothing plans them.
 	Unlisted []string
+	// Templates holds those of Unlisted that are taken for templates. No glob
+	// in .tfseal.yml maps one; an entry that names it does.
+	Templates []string
 	// Terragrunt holds the folders of Terragrunt units, which tfseal does not cover.
 	Terragrunt []string
 	// Problems holds a line for each file that does not parse and each listed
@@ -38,8 +43,21 @@ type Repository struct {
 	rootDirs   []string
 	configured map[string]bool
 	byDir      map[string][]config.Root
-	byName     map[string][]config.Root
-	scopes     []source.Scope // of Roots
+	byName     map[string][]int
+	positions  map[identity]int
+
+	// These are by position in Roots.
+	analyses     []source.Analysis
+	dependencies [][]Dependency
+	depended     []bool
+	notes        [][]string
+}
+
+// identity tells one root from every other.
+type identity struct{ name, environment string }
+
+func identify(root config.Root) identity {
+	return identity{root.Name, strings.ToLower(root.Environment)}
 }
 
 // Scan reads the work tree at top. A nil cfg is a repository without .tfseal.yml.
@@ -47,6 +65,7 @@ type Repository struct {
 // A folder with Terraform files is a root if it has a backend or cloud block,
 // if cfg names it, or if no other folder calls it as a module. Under a folder
 // of modules, examples or tests, the last kind also needs a provider block.
+// A template is none, nor is a folder that only lends its files through links.
 func Scan(top string, cfg *config.File, defaultEnvironment string) (*Repository, error) {
 	if cfg == nil {
 		cfg = &config.File{}
@@ -59,24 +78,58 @@ func Scan(top string, cfg *config.File, defaultEnvironment string) (*Repository,
 	if err != nil {
 		return nil, fmt.Errorf("look for roots: %w", err)
 	}
-	r := &Repository{config: cfg, defaultEnvironment: defaultEnvironment, index: index, configured: map[string]bool{}, byDir: map[string][]config.Root{}, byName: map[string][]config.Root{}}
-	r.found = rootFolders(folders, index.Resolve)
+	r := &Repository{config: cfg, defaultEnvironment: defaultEnvironment, index: index, configured: map[string]bool{}}
+	found := classify(folders, index.Resolve)
+	r.found = found.roots
 	if r.Roots, err = cfg.Expand(r.found, defaultEnvironment); err != nil {
 		return nil, err
 	}
-	r.Unlisted = cfg.Unlisted(r.found)
-	r.rootDirs = slices.Clone(r.Unlisted)
-	for _, root := range r.Roots {
-		r.byDir[root.Dir] = append(r.byDir[root.Dir], root)
-		r.byName[root.Name] = append(r.byName[root.Name], root)
-		r.rootDirs = append(r.rootDirs, root.Dir)
-	}
-	r.rootDirs = slices.Compact(slices.Sorted(slices.Values(r.rootDirs)))
+	r.indexRoots()
+	r.Templates = slices.DeleteFunc(found.templates, func(dir string) bool { return r.byDir[dir] != nil || r.ignores(dir) })
+	r.Unlisted = append(cfg.Unlisted(r.found), r.Templates...)
+	r.rootDirs = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(r.Unlisted), maps.Keys(r.byDir)))))
 	r.takeNotes(folders)
-	if err := r.findScopes(); err != nil {
+	if err := r.analyze(); err != nil {
 		return nil, err
 	}
+	r.findDependencies()
 	return r, nil
+}
+
+func (r *Repository) indexRoots() {
+	r.byDir, r.byName, r.positions = map[string][]config.Root{}, map[string][]int{}, map[identity]int{}
+	r.notes = make([][]string, len(r.Roots))
+	for i, root := range r.Roots {
+		r.byDir[root.Dir] = append(r.byDir[root.Dir], root)
+		r.byName[root.Name] = append(r.byName[root.Name], i)
+		r.positions[identify(root)] = i
+	}
+}
+
+func (r *Repository) ignores(dir string) bool {
+	return slices.ContainsFunc(r.config.Ignore, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, dir) })
+}
+
+// Notes returns, as sentences, what could not be worked out about these roots
+// and what their owners can do about it. Show them with the roots' plans.
+func (r *Repository) Notes(roots ...config.Root) []string {
+	var notes []string
+	for _, root := range roots {
+		if i, ok := r.positions[identify(root)]; ok {
+			notes = append(notes, r.notes[i]...)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(notes)))
+}
+
+func (r *Repository) note(root config.Root, text string) {
+	i := r.positions[identify(root)]
+	r.notes[i] = append(r.notes[i], text)
+}
+
+// Analysis returns what the files of one of Roots say.
+func (r *Repository) Analysis(root config.Root) source.Analysis {
+	return r.analyses[r.positions[identify(root)]]
 }
 
 func (r *Repository) takeNotes(folders []source.Folder) {
@@ -100,25 +153,36 @@ func (r *Repository) hasConfiguration(dir string) bool {
 	return r.configured[dir] || r.configured[r.index.Resolve(dir)]
 }
 
-func (r *Repository) findScopes() error {
-	r.scopes = make([]source.Scope, len(r.Roots))
+func (r *Repository) analyze() error {
+	r.analyses = make([]source.Analysis, len(r.Roots))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, root := range r.Roots {
 		group.Go(func() error {
-			scope, _, err := r.index.Scope(root.Dir, r.Options(root))
+			found, err := r.index.Analyze(root.Dir, r.Options(root))
 			if errors.Is(err, fs.ErrNotExist) {
 				// The change that deletes a listed root must still select it.
-				scope, err = source.Scope{Include: append([]string{root.Dir}, root.Paths...)}, nil
+				found.Scope, err = source.Scope{Include: append([]string{root.Dir}, root.Paths...)}, nil
 			}
 			if err != nil {
 				return fmt.Errorf("root %s: %w", root.Name, err)
 			}
-			r.scopes[i] = scope
+			r.analyses[i] = found
+			r.noteUnresolved(root, found.Unresolved)
 			return nil
 		})
 	}
 	return group.Wait()
+}
+
+// noteUnresolved says nothing of a root whose other files .tfseal.yml lists.
+func (r *Repository) noteUnresolved(root config.Root, places []string) {
+	if len(root.Paths) > 0 {
+		return
+	}
+	for _, at := range places {
+		r.note(root, fmt.Sprintf("%s: the file that this reads is not known before the plan. If it is outside %s, list it under paths, so that a change to it plans the root.", at, root.Dir))
+	}
 }
 
 // Options returns the options with which source.FindScope gives the scope that
@@ -130,6 +194,7 @@ func (r *Repository) Options(root config.Root) source.Options {
 		BackendFiles: backendFiles(root),
 		Extra:        root.Paths,
 		OtherRoots:   r.rootDirs,
+		Workspace:    root.Workspace,
 	}
 	own := slices.Concat(o.VarFiles, o.BackendFiles)
 	for _, other := range r.byDir[root.Dir] {

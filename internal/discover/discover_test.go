@@ -54,6 +54,51 @@ func TestScanFindsRoots(t *testing.T) {
 	}
 }
 
+func TestAFolderThatOthersUseIsNoRoot(t *testing.T) {
+	top := newWorkTree(t, map[string]string{
+		"infra/main.tf":                  backend + call("git::https://example.com/org/this.git//pinned?ref=v1") + call("../kinds/${var.kind}") + call("..//slashes"),
+		"pinned/main.tf":                 "",
+		"kinds/a/main.tf":                "",
+		"slashes/main.tf":                "",
+		"shared/inputs.tf":               "",
+		"shared/unused.tf":               provider,
+		"common/backend.tf":              backend,
+		"dev/main.tf":                    "",
+		"dev/backend.tf":                 backend,
+		"templates/root/main.tf":         backend,
+		"new/{{cookiecutter.name}}/a.tf": "",
+		"copy-me/main.tf":                "terraform {\n backend \"s3\" { key = \"CHANGEME/state\" }\n}",
+		"email-templates/main.tf":        "",
+		"prod/terraform.tfvars":          "",
+	})
+	for link, target := range map[string]string{"infra/inputs.tf": "../shared/inputs.tf", "prod/main.tf": "../dev/main.tf", "prod/backend.tf": "../common/backend.tf"} {
+		must(t, os.Symlink(target, filepath.Join(top, link)))
+	}
+	r := scan(t, top, "")
+	equal(t, names(r.Roots), strings.Fields("dev email-templates infra prod"))
+	equal(t, r.Unlisted, strings.Fields("copy-me new/{{cookiecutter.name}} templates/root"))
+
+	r = scan(t, top, "roots: [{path: templates/root}, {path: '*'}]\nignore: [copy-me]")
+	equal(t, names(r.Roots), strings.Fields("templates/root dev email-templates infra prod"))
+	equal(t, r.Templates, []string{"new/{{cookiecutter.name}}"})
+}
+
+func TestAPathThatCannotBeKnownIsNoted(t *testing.T) {
+	top := newWorkTree(t, map[string]string{"app/main.tf": `variable "given" {}
+variable "optional" { default = null }
+locals {
+  a = file(var.given)
+  b = var.optional == null ? "" : file(var.optional)
+  c = file("policies/${var.given}.json")
+}`})
+	r := scan(t, top, "")
+	equal(t, r.Notes(r.Roots...), []string{
+		"app/main.tf:4: the file that this reads is not known before the plan. If it is outside app, list it under paths, so that a change to it plans the root.",
+	})
+	r = scan(t, top, "roots: [{path: app, paths: [data]}]")
+	equal(t, r.Notes(r.Roots...), nil)
+}
+
 func TestScanFollowsTheFile(t *testing.T) {
 	top := newWorkTree(t, map[string]string{"a/main.tf": "", "b/main.tf": "", "scratch/main.tf": "", "modules/m/main.tf": ""})
 	r := scan(t, top, "roots: [{path: a}, {path: modules/m}, {path: deleted}]\nignore: [scratch]")
@@ -144,7 +189,7 @@ func BenchmarkThousandRoots(b *testing.B) {
 	listed := "roots:\n"
 	for i := range 1000 {
 		dir := fmt.Sprintf("teams/t%d/r%d/", i/20, i)
-		files[dir+"backend.tf"] = backend + provider
+		files[dir+"backend.tf"] = keeps("s3", fmt.Sprintf(`key = "r%d"`, i)) + reads("s3", fmt.Sprintf(`key = "r%d"`, i/2), "") + provider
 		files[dir+"main.tf"] = call(fmt.Sprintf("../../../modules/m%d", i%50)) + call("../../../modules/tags") + resources.String()
 		changed = append(changed, fmt.Sprintf("docs/page%d.md", i))
 		listed += "  - path: " + dir + "\n"

@@ -11,6 +11,7 @@ import (
 	"github.com/tfseal/tfseal/internal/config"
 	"github.com/tfseal/tfseal/internal/git"
 	"github.com/tfseal/tfseal/internal/source"
+	"github.com/tfseal/tfseal/internal/tfconfig"
 )
 
 // Removal is a root that nothing plans any more, though its resources may still exist.
@@ -31,7 +32,7 @@ func (r *Repository) Removed(ctx context.Context, repo *git.Repo, commit string,
 	if err != nil {
 		return nil, fmt.Errorf("look for removed roots: %w", err)
 	}
-	before, err := base.Expand(rootFolders(folders, r.index.Resolve), r.defaultEnvironment)
+	before, err := base.Expand(classify(folders, r.index.Resolve).roots, r.defaultEnvironment)
 	if err != nil {
 		return nil, fmt.Errorf("look for removed roots at %s: %w", commit, err)
 	}
@@ -53,6 +54,11 @@ func sameState(a, b config.Root) bool {
 		slices.Equal(a.BackendConfig, b.BackendConfig) && slices.Equal(a.VarFiles, b.VarFiles))
 }
 
+// isTelling reports whether a file has a say in whether its folder is a root.
+func isTelling(name string) bool {
+	return source.IsConfiguration(name) || path.Ext(name) == ".hcl" || isTerragruntFile(name) || len(tfconfig.AutoVarFiles([]string{name})) > 0
+}
+
 // foldersAt returns a commit's folders that hold Terraform files, in order.
 func foldersAt(ctx context.Context, repo *git.Repo, commit string) ([]source.Folder, error) {
 	names, err := repo.Files(ctx, commit)
@@ -61,16 +67,25 @@ func foldersAt(ctx context.Context, repo *git.Repo, commit string) ([]source.Fol
 	}
 	everything := source.Scope{Include: []string{"."}}
 	names = slices.DeleteFunc(names, func(name string) bool {
-		return !source.IsConfiguration(name) && !isTerragruntFile(name) || isDownloaded(name) || !everything.Contains(name)
+		return !isTelling(name) || isDownloaded(name) || !everything.Contains(name)
 	})
 	contents, err := repo.FilesAt(ctx, commit, names)
 	if err != nil {
 		return nil, err
 	}
 	modules, bases := map[string]map[string][]byte{}, map[string][]string{}
+	links := map[string]map[string]string{}
 	for _, name := range names {
 		dir := path.Dir(name)
 		bases[dir] = append(bases[dir], path.Base(name))
+		// Git keeps a link as a file that holds its target's name.
+		if target := path.Join(dir, string(contents[name])); contents[target] != nil {
+			if links[dir] == nil {
+				links[dir] = map[string]string{}
+			}
+			links[dir][path.Base(name)] = target
+			contents[name] = contents[target]
+		}
 		if source.IsConfiguration(name) {
 			if modules[dir] == nil {
 				modules[dir] = map[string][]byte{}
@@ -80,7 +95,7 @@ func foldersAt(ctx context.Context, repo *git.Repo, commit string) ([]source.Fol
 	}
 	var folders []source.Folder
 	for _, dir := range slices.Sorted(maps.Keys(modules)) {
-		folders = append(folders, source.Folder{Path: dir, Files: bases[dir], Module: source.ParseModule(dir, modules[dir])})
+		folders = append(folders, source.Folder{Path: dir, Files: bases[dir], Links: links[dir], Module: source.ParseModule(dir, modules[dir])})
 	}
 	return folders, nil
 }

@@ -31,13 +31,12 @@ func (r *Repository) TouchedSince(changed []string, base *config.File) []config.
 	if err != nil {
 		return slices.Clone(r.Roots)
 	}
-	type identity struct{ name, environment string }
 	before := make(map[identity]config.Root, len(roots))
 	for _, root := range roots {
-		before[identity{root.Name, strings.ToLower(root.Environment)}] = root
+		before[identify(root)] = root
 	}
 	return r.choose(changed, func(root config.Root) bool {
-		return !reflect.DeepEqual(root, before[identity{root.Name, strings.ToLower(root.Environment)}]) ||
+		return !reflect.DeepEqual(root, before[identify(root)]) ||
 			!reflect.DeepEqual(r.config.Policy(root.Dir, root.Environment), base.Policy(root.Dir, root.Environment))
 	})
 }
@@ -49,7 +48,7 @@ func (r *Repository) choose(changed []string, also func(config.Root) bool) []con
 	}
 	var roots []config.Root
 	for i, root := range r.Roots {
-		if changes.touch(r.scopes[i]) || also(root) {
+		if changes.touch(r.analyses[i].Scope) || also(root) {
 			roots = append(roots, root)
 		}
 	}

@@ -34,6 +34,9 @@ func (d disk) path(name string) string {
 	return filepath.Join(string(d), filepath.FromSlash(name))
 }
 
+// abs is path, with slashes on every system.
+func (d disk) abs(name string) string { return filepath.ToSlash(d.path(name)) }
+
 // name returns a path's name, which is relative if the path is in the repository.
 func (d disk) name(p string) string {
 	if filepath.IsAbs(p) {

@@ -2,12 +2,16 @@ package source
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfseal/tfseal/internal/tfconfig"
 )
 
 // Options holds what a root's Terraform files cannot tell about its scope.
@@ -23,13 +27,32 @@ type Options struct {
 	// OtherFiles holds the variable and backend files of this folder's other
 	// environments, relative to the root.
 	OtherFiles []string
+	// Workspace is the root's workspace, if it is not the default one.
+	Workspace string `json:",omitempty"`
+}
+
+// Analysis is what a root's files say about the rest of the repository.
+type Analysis struct {
+	Scope Scope
+	// Problems holds a line for each file that does not parse. Scope is then
+	// what the other files give.
+	Problems []string
+	// Unresolved holds the file and line of each read whose path could be anywhere.
+	Unresolved []string
+	// State is the root's own, without -backend-config. Its Backend is empty if it has none.
+	State State
+	// Reads holds the states that it reads. Backend is empty where nothing is known of one.
+	Reads []State
+	// UsesWorkspace is whether one of its modules refers to terraform.workspace.
+	UsesWorkspace bool
 }
 
 // versionFiles choose the tool's version, from the root or any folder above it.
 var versionFiles = []string{".opentofu-version", ".terraform-version", ".tool-versions"}
 
 // FindScope returns the scope of the root in rootDir: its folder, its local
-// modules, the paths that their strings mention, the files that options name,
+// modules, the paths that their expressions and variable files give,
+// the files that options name,
 // the version files, and what symbolic links among these lead to.
 //
 // Nested roots, .github and other environments' files are left out unless
@@ -41,34 +64,34 @@ func FindScope(top, rootDir string, o Options) (Scope, error) {
 	if err != nil {
 		return Scope{}, err
 	}
-	scope, problems, err := x.Scope(rootDir, o)
-	if len(problems) > 0 {
-		scope = Scope{Include: outermost(append(scope.Include, "."))}
+	found, err := x.Analyze(rootDir, o)
+	if len(found.Problems) > 0 {
+		return Scope{Include: outermost(append(found.Scope.Include, "."))}, err
 	}
-	return scope, err
+	return found.Scope, err
 }
 
-// Scope is FindScope, except that files which do not parse are returned as
-// problems, beside the scope that the rest gives.
-func (x *Index) Scope(rootDir string, o Options) (scope Scope, problems []string, err error) {
+// Analyze follows a root's modules and paths, as FindScope describes.
+func (x *Index) Analyze(rootDir string, o Options) (Analysis, error) {
 	root, links, err := x.disk.root(rootDir)
 	if err != nil {
-		return Scope{}, nil, err
+		return Analysis{}, err
 	}
-	f := finder{
+	f := &finder{
 		index: x, root: root, others: o.OtherRoots, needed: links,
-		modules: map[string]bool{}, walked: map[string]bool{}, followed: map[string]bool{},
+		modules: map[string]bool{}, named: map[string]bool{}, walked: map[string]bool{}, followed: map[string]bool{},
 	}
-	f.module(root)
+	f.evaluate(root, f.variables(root, o.VarFiles), o.Workspace)
 	f.options(o)
 	f.versions()
 	f.walkAll()
 	if f.err != nil {
-		return Scope{}, nil, f.err
+		return Analysis{}, f.err
 	}
-	scope.Include = outermost(slices.Concat(f.moduleDirs, f.needed))
-	scope.Exclude = outermost(slices.DeleteFunc(f.spare, f.isNeeded))
-	return scope, sorted(f.problems), nil
+	f.found.Scope.Include = outermost(slices.Concat(f.moduleDirs, f.needed))
+	f.found.Scope.Exclude = outermost(slices.DeleteFunc(f.spare, f.isNeeded))
+	f.found.Problems, f.found.Unresolved = sorted(f.found.Problems), sorted(f.found.Unresolved)
+	return f.found, nil
 }
 
 // finder gathers one root's scope.
@@ -81,49 +104,52 @@ type finder struct {
 	moduleDirs []string
 	// needed holds the paths and globs that something names.
 	needed []string
+	named  map[string]bool
 	// spare holds what lies in a module's folder but belongs to something else.
 	spare    []string
 	walked   map[string]bool
 	followed map[string]bool
-	problems []string
+	found    Analysis
 	err      error
 }
 
-func (f *finder) module(name string) {
+// include adds a module's folder, and returns where it really is and what it holds.
+func (f *finder) include(name string) (string, *Module) {
 	at := f.index.resolve(name)
 	dir := at.target
 	f.needed = append(f.needed, at.links...)
 	// What init downloads is checked by Modules, and what an absolute link
 	// reaches by Digest.
-	if f.modules[dir] || isAbs(dir) || strings.Contains("/"+dir, "/.terraform/modules/") {
-		return
+	if isAbs(dir) || strings.Contains("/"+dir, "/.terraform/modules/") {
+		return dir, nil
 	}
 	if neverSource(dir) {
 		f.err = fmt.Errorf("the module in %q cannot be checked, because state and tools' own folders are never digested: move it", dir)
-		return
+		return dir, nil
 	}
-	f.modules[dir] = true
-	f.moduleDirs = append(f.moduleDirs, dir)
 	m := f.index.folder(dir).Module
-	if m == nil {
-		return
-	}
-	f.problems = append(f.problems, m.Problems...)
-	if m.computedCall {
-		f.need(".")
-	}
-	for _, ref := range m.references {
-		base := f.root
-		if ref.fromModule {
-			base = dir
-		}
-		if entry := joinGlob(base, ref.pattern); ref.certain || !outside(entry) {
-			f.need(entry)
+	if !f.modules[dir] {
+		f.modules[dir] = true
+		f.moduleDirs = append(f.moduleDirs, dir)
+		if m != nil {
+			f.found.Problems = append(f.found.Problems, m.Problems...)
+			f.found.UsesWorkspace = f.found.UsesWorkspace || m.UsesWorkspace
 		}
 	}
-	for _, call := range m.Calls {
-		f.module(call)
+	return dir, m
+}
+
+// variables returns what the automatic variable files of dir, and then the
+// named ones, give. The tool reports a file that cannot be read.
+func (f *finder) variables(dir string, named []string) map[string]cty.Value {
+	values := map[string]cty.Value{}
+	for _, base := range tfconfig.AutoVarFiles(f.index.folder(dir).Files) {
+		maps.Copy(values, f.index.Values(path.Join(dir, base)))
 	}
+	for _, file := range named {
+		maps.Copy(values, f.index.Values(f.fromRoot(file)))
+	}
+	return values
 }
 
 func (f *finder) options(o Options) {
@@ -148,8 +174,7 @@ func (f *finder) options(o Options) {
 }
 
 func loadedUnasked(name string) bool {
-	base := strings.TrimSuffix(path.Base(name), ".json")
-	return base == "terraform.tfvars" || strings.HasSuffix(base, ".auto.tfvars") || IsConfiguration(name)
+	return len(tfconfig.AutoVarFiles([]string{name})) > 0 || IsConfiguration(name)
 }
 
 func (f *finder) fromRoot(file string) string {
@@ -172,9 +197,10 @@ func (f *finder) versions() {
 
 // need adds a path or glob, the links on the way to it and where they lead.
 func (f *finder) need(entry string) {
-	if neverSource(entry) {
+	if f.named[entry] || neverSource(entry) {
 		return
 	}
+	f.named[entry] = true
 	f.needed = append(f.needed, entry)
 	base := globBase(entry)
 	at := f.index.resolve(base)

@@ -83,6 +83,54 @@ var scopeCases = []struct {
 		out: "build/z.zip out/f docs/v.md bin/other.sh",
 	},
 	{
+		name: "paths from variable files",
+		files: files{
+			"envs/app/main.tf":          "variable \"list\" {}\nvariable \"set\" {}\n" + local(`[file(var.list), file("${path.module}/${var.set}")]`),
+			"envs/app/terraform.tfvars": `list = "../data/hosts.txt"`, "envs/dev.tfvars": "set = \"../../dev.txt\"\nscript = \"../run.sh\"",
+		},
+		options: Options{VarFiles: []string{"../dev.tfvars"}},
+		in:      "envs/data/hosts.txt dev.txt envs/run.sh",
+		out:     "envs/data/other.txt other.txt",
+	},
+	{
+		name: "paths through a module's arguments, locals and path functions",
+		files: files{
+			"envs/app/main.tf": "module \"m\" {\n source = \"../../m/a\"\n for_each = toset([\"x\", \"y\"])\n name = each.key\n}",
+			"m/a/main.tf": `variable "name" {}
+			locals {
+			  top = dirname(dirname(abspath(path.module)))
+			  a   = file("${local.top}/data/${var.name}.txt")
+			  b   = [for n in ["one", "two"] : filemd5("${local.top}/each/${n}")]
+			  c   = file(data.x.y.z ? "${local.top}/yes" : "${local.top}/no")
+			}
+			data "archive_file" "z" { source_dir = "${local.top}/src/${var.name}" }`,
+		},
+		in:  "data/x.txt data/y.txt each/one each/two yes no src/x/index.js",
+		out: "data/z.txt each/three maybe src/z/index.js",
+	},
+	{
+		name: "paths in templates and in decoded files",
+		files: files{
+			"envs/app/main.tf": local(`[templatefile("a.tftpl", { up = "../.." }), file(yamldecode(file("c.yaml")).policy)]`),
+			"envs/app/a.tftpl": `${file("${up}/header.txt")}`,
+			"envs/app/c.yaml":  "policy: ../../policy.json",
+		},
+		in:  "header.txt policy.json",
+		out: "footer.txt",
+	},
+	{
+		name:  "a default that the workflow may override",
+		files: files{"envs/app/main.tf": `variable "env" { default = "dev" }` + "\n" + local(`file("../../config/${var.env}.yaml")`)},
+		in:    "config/dev.yaml config/prod.yaml",
+		out:   "config/README.md",
+	},
+	{
+		name:  "an override's source",
+		files: files{"envs/app/main.tf": call("../../m/a"), "envs/app/override.tf": call("../../m/b")},
+		in:    "m/b/main.tf",
+		out:   "m/a/main.tf",
+	},
+	{
 		name:  "paths in JSON",
 		files: files{"envs/app/main.tf.json": `{"locals": {"n": 1e400, "a": "${file(\"${path.module}/../../a.txt\")}"}}`},
 		in:    "a.txt",
@@ -219,10 +267,9 @@ func FuzzParseModule(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		for _, ref := range ParseModule("a", map[string][]byte{"a/x.tf": text, "a/x.tf.json": text}).references {
-			if strings.ContainsAny(ref.pattern, markers) {
-				t.Errorf("a marker is left in %q", ref.pattern)
-			}
+		top := newRepository(t, files{"a/x.tf": " " + string(text), "a/x.tf.json": " " + string(text)})
+		if scope, err := FindScope(top, "a", Options{}); err == nil && !scope.Contains("a/x.tf") {
+			t.Errorf("the root's own file is not in %s", scope)
 		}
 	})
 }

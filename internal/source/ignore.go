@@ -22,7 +22,9 @@ func neverSource(name string) bool {
 	return privateFile(path.Base(name))
 }
 
-func privateFolder(base string) bool { return base == ".git" || base == "terraform.tfstate.d" }
+func privateFolder(base string) bool {
+	return base == ".git" || base == "terraform.tfstate.d" || base == ".terragrunt-cache" || base == ".terragrunt-stack"
+}
 
 // privateFile recognizes state, its backups and locks, crash logs and the
 // credentials that login actions drop. It accepts no name that Terraform would

@@ -8,7 +8,10 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/zclconf/go-cty/cty"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/tfseal/tfseal/internal/tfconfig"
 )
 
 // Index reads each folder of a repository once, however many roots use it.
@@ -17,6 +20,7 @@ type Index struct {
 	disk     disk
 	folders  memo[folder]
 	resolved memo[resolution]
+	values   memo[map[string]cty.Value]
 }
 
 // Folder is one folder's content. Callers must not change it.
@@ -24,6 +28,8 @@ type Folder struct {
 	Path string
 	// Files holds the base names of everything but subfolders.
 	Files []string
+	// Links holds, by base name, where each symbolic link among Files leads.
+	Links map[string]string
 	// Module is nil if the folder has no Terraform files.
 	Module *Module
 }
@@ -77,6 +83,33 @@ func (x *Index) Folders(prune func(dir string) bool) ([]Folder, error) {
 // Resolve returns the path that name leads to through symbolic links.
 func (x *Index) Resolve(name string) string { return x.resolve(name).target }
 
+// Top is the repository's real, absolute folder, with slashes.
+func (x *Index) Top() string { return x.disk.abs(".") }
+
+// Content returns a small regular file that lies in the repository.
+func (x *Index) Content(name string) ([]byte, bool) {
+	name = x.Resolve(name)
+	if outside(name) || neverSource(name) {
+		return nil, false
+	}
+	info, err := os.Stat(x.disk.path(name))
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxContent {
+		return nil, false
+	}
+	data, err := os.ReadFile(x.disk.path(name))
+	return data, err == nil
+}
+
+// Values returns the attributes of a variable or backend file, or none if it
+// cannot be read. Callers must not change them.
+func (x *Index) Values(name string) map[string]cty.Value {
+	return x.values.get(name, func() map[string]cty.Value {
+		data, _ := x.Content(name)
+		values, _ := tfconfig.Values(name, data)
+		return values
+	})
+}
+
 func (x *Index) resolve(name string) resolution {
 	return x.resolved.get(name, func() resolution {
 		target, links := x.disk.resolve(name)
@@ -110,6 +143,10 @@ func (x *Index) read(dir string) folder {
 		f.Files = append(f.Files, entry.Name())
 		if isLink(entry) {
 			f.links = append(f.links, name)
+			if f.Links == nil {
+				f.Links = map[string]string{}
+			}
+			f.Links[entry.Name()] = x.Resolve(name)
 		}
 		if IsConfiguration(name) {
 			if files[name], err = readRegular(x.disk.path(name)); err != nil {

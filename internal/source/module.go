@@ -1,148 +1,108 @@
 package source
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	hcljson "github.com/hashicorp/hcl/v2/json"
+	"github.com/tfseal/tfseal/internal/tfconfig"
 )
 
-// Module is what one folder's Terraform files say about other files.
+// Module is what one folder's Terraform files say about other files, whoever calls it.
 type Module struct {
-	// Calls holds the folders of the local modules that it calls, which need not exist.
+	// Calls holds the folders of the local modules that it calls, which need not
+	// exist. A part of one that a variable decides is "*".
 	Calls []string
-	// Backend is whether it has a backend or cloud block.
-	Backend bool
+	// Subfolders holds the part after "//" of each remote module's source. It
+	// may be a folder of this very repository, fetched at a tag.
+	Subfolders []string
+	// BackendFile is the file with its backend or cloud block, or empty.
+	BackendFile string
+	// Placeholder is whether its backend's settings wait to be filled in.
+	Placeholder bool
 	// Provider is whether it has a provider block.
 	Provider bool
+	// UsesWorkspace is whether it refers to terraform.workspace.
+	UsesWorkspace bool
 	// Problems holds one "file:line: cause" for each file that could not be
 	// read whole. The other fields are then incomplete.
 	Problems []string
 
-	references []reference
-	// computedCall is whether a module's source may be any local folder.
-	computedCall bool
+	config *tfconfig.Module
+	calls  []*tfconfig.Block
+	states []*tfconfig.Block
+	// mentions holds the paths that its plain strings may be, relative to the root.
+	mentions []string
+	// sites holds the attributes whose paths depend on the root.
+	sites []site
 }
 
 // IsConfiguration reports whether Terraform or OpenTofu loads a file of this name.
-func IsConfiguration(name string) bool {
-	base := path.Base(name)
-	ext := path.Ext(strings.TrimSuffix(base, ".json"))
-	return (ext == ".tf" || ext == ".tofu") && base[0] != '.'
-}
+func IsConfiguration(name string) bool { return tfconfig.IsConfiguration(name) }
 
-var (
-	fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
-		{Type: "terraform"},
-		{Type: "locals"},
-		{Type: "module", LabelNames: []string{"name"}},
-		{Type: "provider", LabelNames: []string{"name"}},
-	}}
-	settingsSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
-		{Type: "cloud"},
-		{Type: "backend", LabelNames: []string{"type"}},
-		{Type: "state_store", LabelNames: []string{"type"}},
-	}}
-	callSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "source"}}}
-)
+// Backend is a backend's type, "cloud", or empty.
+func (m *Module) Backend() string { return m.config.BackendType() }
 
 // ParseModule reads the configuration files of the folder dir, keyed by path.
 // It reads .tf and .tofu files alike, so the result holds for both tools.
 func ParseModule(dir string, files map[string][]byte) *Module {
-	p := moduleParser{locals: map[string]hcl.Expression{}}
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		p.file(name, bytes.TrimPrefix(files[name], []byte("\ufeff")))
-	}
-	for _, expr := range p.sources {
-		p.call(dir, expr)
-	}
-	p.module.Calls = sorted(p.module.Calls)
-	return &p.module
-}
-
-type moduleParser struct {
-	module  Module
-	locals  map[string]hcl.Expression
-	sources []hcl.Expression
-}
-
-func (p *moduleParser) file(name string, src []byte) {
-	var file *hcl.File
-	var diags hcl.Diagnostics
-	var found referenceFinder
-	if strings.HasSuffix(name, ".json") {
-		file, diags = hcljson.Parse(src, name)
-		found.inJSON(json.NewDecoder(bytes.NewReader(src)))
-	} else {
-		file, diags = hclsyntax.ParseConfig(src, name, hcl.InitialPos)
-		if body, ok := file.Body.(*hclsyntax.Body); ok && !diags.HasErrors() {
-			found.inBody(body, false)
+	m := &Module{config: &tfconfig.Module{}}
+	for _, name := range tfconfig.Either.Loaded(slices.Collect(maps.Keys(files))) {
+		if err := tfconfig.FirstError(name, m.config.Add(name, files[name])); err != nil {
+			m.Problems = append(m.Problems, err.Error())
 		}
 	}
-	p.module.references = append(p.module.references, found.references...)
-	content, _, more := file.Body.PartialContent(fileSchema)
-	diags = append(diags, more...)
-	for _, block := range content.Blocks {
-		diags = append(diags, p.block(block)...)
+	if backend := m.config.Backend; backend != nil {
+		m.BackendFile = backend.Range.Filename
+		m.Placeholder = hasPlaceholder(backend)
 	}
-	// A diagnostic's detail can quote the source, so only its summary is kept.
-	if i := slices.IndexFunc(diags, func(d *hcl.Diagnostic) bool { return d.Severity == hcl.DiagError }); i >= 0 {
-		line := 1
-		if at := diags[i].Subject; at != nil {
-			line = at.Start.Line
+	scan := newScanner(m)
+	for _, block := range m.config.Blocks {
+		scan.block(block)
+		switch {
+		case block.Type == "provider":
+			m.Provider = true
+		case block.Type == "module":
+			m.calls = append(m.calls, block)
+		case block.Type == "data" && readsState(block.Labels[0]):
+			m.states = append(m.states, block)
 		}
-		p.module.Problems = append(p.module.Problems, fmt.Sprintf("%s:%d: %s", name, line, diags[i].Summary))
 	}
+	m.config.Blocks = nil // a large repository's resources would fill the memory
+	m.mentions = sorted(m.mentions)
+	m.findCalls(dir)
+	return m
 }
 
-func (p *moduleParser) block(block *hcl.Block) hcl.Diagnostics {
-	switch block.Type {
-	case "provider":
-		p.module.Provider = true
-	case "terraform":
-		content, _, diags := block.Body.PartialContent(settingsSchema)
-		p.module.Backend = p.module.Backend || len(content.Blocks) > 0
-		return diags
-	case "locals":
-		attributes, diags := block.Body.JustAttributes()
-		for name, attribute := range attributes {
-			if _, overridden := p.locals[name]; overridden {
-				p.locals[name] = nil
-			} else {
-				p.locals[name] = attribute.Expr
+func (m *Module) findCalls(dir string) {
+	e := m.config.Evaluator(tfconfig.Place{Root: "/" + dir, Module: "."}, anything)
+	for _, call := range m.calls {
+		for _, source := range sourcesOf(call, e) {
+			_, subfolder, _ := strings.Cut(strings.Replace(source, "://", "", 1), "//")
+			subfolder, _, _ = strings.Cut(subfolder, "?")
+			switch {
+			case isLocalSource(source):
+				m.Calls = append(m.Calls, path.Join(dir, strings.ReplaceAll(source, tfconfig.Unknown, "*")))
+			case subfolder != "":
+				m.Subfolders = append(m.Subfolders, path.Clean(subfolder))
 			}
 		}
-		return diags
-	case "module":
-		content, _, diags := block.Body.PartialContent(callSchema)
-		if source := content.Attributes["source"]; source != nil {
-			p.sources = append(p.sources, source.Expr)
-		}
-		return diags
 	}
-	return nil
+	m.Calls = sorted(m.Calls)
 }
 
-func (p *moduleParser) call(dir string, expr hcl.Expression) {
-	r := renderer{locals: p.locals}
-	source := strings.ReplaceAll(r.render(expr), `\`, "/")
-	known := source
-	if i := strings.IndexAny(source, markers); i >= 0 {
-		known = source[:i]
+// sourcesOf returns what a module block's source may be.
+func sourcesOf(call *tfconfig.Block, e *tfconfig.Evaluator) []string {
+	expr := call.Get("source")
+	if expr == nil {
+		return nil
 	}
-	switch {
-	case known == source && isLocalSource(source):
-		p.module.Calls = append(p.module.Calls, path.Join(dir, source))
-	case known != source && (known == "" || known[0] == '.'):
-		p.module.computedCall = true
+	var sources []string
+	for _, text := range e.Texts(expr) {
+		sources = append(sources, strings.ReplaceAll(text, `\`, "/"))
 	}
+	return sources
 }
 
 func isLocalSource(source string) bool {

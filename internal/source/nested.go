@@ -85,7 +85,7 @@ func (f *finder) standsAlone(dir string) bool {
 		return true
 	}
 	m := f.index.folder(dir).Module
-	return m != nil && (m.Backend || slices.Contains(f.others, dir))
+	return m != nil && (m.BackendFile != "" || slices.Contains(f.others, dir))
 }
 
 // isNeeded reports whether a module or a named path may overlap name.

@@ -1,154 +1,230 @@
 package source
 
 import (
-	"encoding/json"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfseal/tfseal/internal/tfconfig"
 )
 
-// reference is a path that a module mentions, and so may read.
-type reference struct {
-	// pattern is a path or glob, relative to the root unless fromModule is set.
-	pattern    string
-	fromModule bool
-	// certain is whether a function is known to read this very file.
-	certain bool
+// site is an attribute that has to be evaluated for each root that uses its module.
+type site struct {
+	// block holds only count and for_each.
+	block *tfconfig.Block
+	name  string
+	expr  hclsyntax.Expression
+	// mentions is whether its strings count, and not just its calls to file functions.
+	mentions bool
+	// folder is whether a bare ".." in it names a folder that is read.
+	folder bool
 }
 
-// referenceFinder looks at every string, and not only at calls to file():
-// providers and provisioners open the paths that they are given too.
-type referenceFinder struct {
-	references []reference
+// pathName matches the attributes that providers take a file or a folder in.
+var pathName = regexp.MustCompile(`(^|[._])(source|source_dir|source_file|source_path|filename|chart|context|dockerfile|script|scripts|command|program)$`)
+
+// scanner looks at every string, and not only at calls to file(): providers and
+// provisioners open the paths that they are given too.
+type scanner struct {
+	module *Module
+	plain  *tfconfig.Evaluator
+	// anchors says of each local whether it is built from path.module or its like.
+	anchors map[string]bool
 }
 
-func (f *referenceFinder) inBody(body *hclsyntax.Body, writesFilename bool) {
-	for name, attribute := range body.Attributes {
-		if name != "filename" || !writesFilename {
-			f.inAttribute(name, attribute.Expr)
+func newScanner(m *Module) *scanner {
+	return &scanner{module: m, plain: &tfconfig.Evaluator{}, anchors: map[string]bool{}}
+}
+
+func (s *scanner) block(block *tfconfig.Block) {
+	var repeat *tfconfig.Block
+	for _, attribute := range block.Attributes {
+		if block.Type == "module" && attribute.Name == "source" || block.Type == "variable" && attribute.Name != "default" {
+			continue
 		}
-	}
-	for _, block := range body.Blocks {
-		switch block.Type {
-		case "terraform":
-		case "module":
-			for name, attribute := range block.Body.Attributes {
-				if name != "source" {
-					f.inAttribute(name, attribute.Expr)
-				}
+		at := site{name: attribute.Name, expr: attribute.Expr, mentions: isRead(block, attribute.Name)}
+		traversals := attribute.Expr.Variables()
+		s.module.UsesWorkspace = s.module.UsesWorkspace || slices.ContainsFunc(traversals, isWorkspace)
+		anchored := s.anchored(traversals)
+		named := block.Type != "locals" && pathName.MatchString(attribute.Name)
+		slashed := at.mentions && hasSlash(attribute.Expr)
+		computed := at.mentions && (anchored || len(traversals) > 0 && (named || slashed))
+		switch {
+		case computed || slices.ContainsFunc(tfconfig.Calls(attribute.Expr), tfconfig.ReadsFile):
+			if repeat == nil {
+				repeat = repetition(block)
 			}
-		default:
-			f.inBody(block.Body, writesFile(block))
+			at.block = repeat
+			at.folder = block.Type != "locals" && (named || anchored)
+			s.module.sites = append(s.module.sites, at)
+		case at.mentions && (slashed || named):
+			at.folder = named
+			s.module.mentions = append(s.module.mentions, at.paths(s.plain)...)
 		}
 	}
 }
 
-func writesFile(block *hclsyntax.Block) bool {
-	return block.Type == "resource" && len(block.Labels) > 0 &&
-		(block.Labels[0] == "local_file" || block.Labels[0] == "local_sensitive_file")
-}
-
-// inJSON reads keys as well as values: both are templates in HCL's JSON syntax.
-func (f *referenceFinder) inJSON(decoder *json.Decoder) {
-	decoder.UseNumber()
-	var key string
-	for {
-		token, err := decoder.Token()
-		if err != nil {
-			return
-		}
-		text, _ := token.(string)
-		if strings.ContainsAny(text, "/$") {
-			if expr, diags := hclsyntax.ParseTemplate([]byte(text), "", hcl.InitialPos); !diags.HasErrors() {
-				f.inAttribute(key, expr)
-			}
-		}
-		key = text
+// isRead is false for prose, and for the places that a file is written to.
+func isRead(block *tfconfig.Block, attribute string) bool {
+	switch attribute[strings.LastIndex(attribute, ".")+1:] {
+	case "description", "error_message", "output_path":
+		return false
+	case "filename":
+		return block.Type != "resource" || block.Labels[0] != "local_file" && block.Labels[0] != "local_sensitive_file"
 	}
+	return true
 }
 
-func (f *referenceFinder) inAttribute(name string, expr hclsyntax.Expression) {
-	// Prose and the places that an archive is written to are not read.
-	onlyCalls := name == "description" || name == "error_message" || name == "output_path"
-	r := renderer{used: map[hclsyntax.Node]bool{}}
-	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
-		e, ok := node.(hclsyntax.Expression)
-		if !ok {
-			return nil
+func repetition(block *tfconfig.Block) *tfconfig.Block {
+	repeat := &tfconfig.Block{}
+	for _, attribute := range block.Attributes {
+		if block.Type != "locals" && (attribute.Name == "count" || attribute.Name == "for_each") {
+			repeat.Attributes = append(repeat.Attributes, attribute)
 		}
-		if call, ok := e.(*hclsyntax.FunctionCallExpr); ok && readsFile(call) {
-			f.inCall(&r, call)
-		} else if !onlyCalls && !r.used[node] {
-			f.inText(r.render(e), name == "command")
+	}
+	return repeat
+}
+
+func isWorkspace(t hcl.Traversal) bool {
+	scope, name := tfconfig.Reference(t)
+	return name == "workspace" && (scope == "terraform" || scope == "tofu")
+}
+
+func (s *scanner) anchored(traversals []hcl.Traversal) bool {
+	return slices.ContainsFunc(traversals, func(t hcl.Traversal) bool {
+		scope, name := tfconfig.Reference(t)
+		local := s.module.config.Locals[name]
+		if scope != "local" || local == nil {
+			return scope == "path"
 		}
-		return nil
+		if _, seen := s.anchors[name]; !seen {
+			s.anchors[name] = false // locals can form a cycle
+			s.anchors[name] = s.anchored(local.Variables())
+		}
+		return s.anchors[name]
 	})
 }
 
-func readsFile(call *hclsyntax.FunctionCallExpr) bool {
-	name := strings.TrimPrefix(call.Name, "core::")
-	return len(call.Args) > 0 && (strings.HasPrefix(name, "file") || name == "templatefile")
+func hasSlash(expr hclsyntax.Expression) (found bool) {
+	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
+		if literal, ok := node.(*hclsyntax.LiteralValueExpr); ok && literal.Val.Type() == cty.String {
+			found = found || literal.Val.IsKnown() && !literal.Val.IsNull() && strings.Contains(literal.Val.AsString(), "/")
+		}
+		return nil
+	})
+	return found
 }
 
-func (f *referenceFinder) inCall(r *renderer, call *hclsyntax.FunctionCallExpr) {
-	text := r.render(call.Args[0])
-	if strings.HasSuffix(call.Name, "fileset") && len(call.Args) == 2 {
-		text += "/" + r.render(call.Args[1])
+// paths returns the paths and globs that the site's strings may be.
+func (at site) paths(e *tfconfig.Evaluator) []string {
+	w := &textWalker{evaluator: e}
+	_ = hclsyntax.Walk(at.expr, w)
+	var paths []string
+	for _, text := range w.texts {
+		paths = append(paths, pathsIn(text, strings.HasSuffix(at.name, "command"), at.folder)...)
 	}
-	f.add(text, !strings.Contains(text, unknown) && !isGlob(text))
+	return paths
 }
 
-// inText finds the paths in a string, which may be one path or a shell command.
-func (f *referenceFinder) inText(text string, isCommand bool) {
-	if !strings.ContainsAny(text, "/"+pathModule+pathRoot) {
-		return
+// textWalker collects the outermost strings of an expression.
+type textWalker struct {
+	evaluator *tfconfig.Evaluator
+	texts     []string
+	// depth counts the nodes that are open within one whose parts are passed over.
+	depth int
+}
+
+func (w *textWalker) Enter(node hclsyntax.Node) hcl.Diagnostics {
+	if w.depth > 0 {
+		w.depth++
+		return nil
 	}
+	switch expr := node.(type) {
+	case *hclsyntax.TemplateExpr:
+		w.take(expr)
+		// The loops and branches of a template hold strings of their own.
+		if slices.ContainsFunc(expr.Parts, isDirective) {
+			w.depth = 0
+		}
+	case *hclsyntax.LiteralValueExpr, *hclsyntax.ScopeTraversalExpr:
+		w.take(expr.(hclsyntax.Expression))
+	case *hclsyntax.FunctionCallExpr:
+		if tfconfig.ReadsFile(expr) && len(expr.Args) == 1 || expr.Name == "fileset" || expr.Name == "basename" {
+			w.depth = 1 // a read, which Value notes, or only a name
+		} else if slices.Contains(pathFunctions, expr.Name) {
+			w.take(expr)
+		}
+	}
+	return nil
+}
+
+func (w *textWalker) Exit(hclsyntax.Node) hcl.Diagnostics {
+	w.depth = max(0, w.depth-1)
+	return nil
+}
+
+var pathFunctions = []string{"abspath", "dirname", "format", "join", "pathexpand", "replace", "trimprefix", "trimsuffix"}
+
+func isDirective(part hclsyntax.Expression) bool {
+	_, loop := part.(*hclsyntax.TemplateJoinExpr)
+	return loop
+}
+
+func (w *textWalker) take(expr hclsyntax.Expression) {
+	texts := w.evaluator.Texts(expr)
+	if !slices.Equal(texts, []string{tfconfig.Unknown}) {
+		w.texts = append(w.texts, texts...)
+		w.depth = 1
+	}
+}
+
+// pathsIn finds the paths in a string, which may be one path or a shell command.
+func pathsIn(text string, isCommand, folder bool) []string {
 	words := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'`=;:,()<>|&@", r) })
 	if !isCommand && strings.Contains(text, " ") && !strings.Contains(text, "\n") {
 		words = append(words, text)
 	}
+	var paths []string
 	for _, word := range words {
-		known, _, _ := strings.Cut(word, unknown)
-		anchored := strings.HasPrefix(word, pathModule) || strings.HasPrefix(word, pathRoot)
-		if anchored || strings.Contains(known, "/") && strings.Trim(word, "./") != "" {
-			f.add(word, false)
+		known, _, _ := strings.Cut(word, tfconfig.Unknown)
+		onlyDots := strings.Trim(word, "./") == ""
+		if onlyDots && folder && (!isCommand || strings.HasPrefix(word, "./")) || !onlyDots && strings.Contains(known, "/") {
+			paths = append(paths, widen(word))
 		}
 	}
-}
-
-func (f *referenceFinder) add(text string, certain bool) {
-	ref := reference{certain: certain, fromModule: strings.HasPrefix(text, pathModule)}
-	if rest := strings.TrimLeft(text, pathModule+pathRoot); rest != text {
-		// "${path.cwd}/${path.module}" is the module's folder as well.
-		if inner, ok := strings.CutPrefix(rest, "/"+pathModule); ok {
-			ref.fromModule, rest = true, inner
-		}
-		text = "./" + rest
-	}
-	if isAbs(text) || strings.HasPrefix(text, "~") {
-		return
-	}
-	ref.pattern = path.Clean(widen(text))
-	f.references = append(f.references, ref)
+	return paths
 }
 
 // widen turns text with unknown parts into a glob for the paths that it may
 // give, short of those that climb out of its known folder.
 func widen(text string) string {
-	first := strings.IndexAny(text, markers)
+	first := strings.Index(text, tfconfig.Unknown)
 	if first < 0 {
-		return text
+		return path.Clean(text)
 	}
 	dir, _ := path.Split(text[:first])
-	tail := text[strings.LastIndexAny(text, markers)+1:]
+	tail := text[strings.LastIndex(text, tfconfig.Unknown)+1:]
 	switch {
 	case tail == "" || strings.HasSuffix(tail, "/") || strings.HasSuffix(tail, "."):
-		return dir
+		return path.Clean(dir)
 	case strings.Contains(tail, "/"):
-		return dir + "**/" + path.Base(tail)
+		return path.Clean(dir + "**/" + path.Base(tail))
 	default:
-		return dir + "**/*" + tail
+		return path.Clean(dir + "**/*" + tail)
 	}
+}
+
+// placeholder matches what template tools and people leave to be filled in.
+var placeholder = regexp.MustCompile(`\{\{|<%|^<.+>$|\b__[A-Z_]+__\b|(?i:\b(change|replace)[-_]?me\b)`)
+
+func hasPlaceholder(backend *tfconfig.Block) bool {
+	return slices.ContainsFunc(backend.Attributes, func(a tfconfig.Attribute) bool {
+		text, ok := tfconfig.Constant(a.Expr, cty.String)
+		return ok && placeholder.MatchString(text.AsString())
+	})
 }
