@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/go-json-experiment/json"
@@ -21,11 +23,19 @@ import (
 
 // discovery is what discover prints.
 type discovery struct {
-	Roots      []config.Root      `json:"roots"`
+	Roots      []listedRoot       `json:"roots"`
 	Removed    []discover.Removal `json:"removed"`
 	Unlisted   []string           `json:"unlisted"`
 	Terragrunt []string           `json:"terragrunt"`
 	Problems   []string           `json:"problems"`
+	Notes      []string           `json:"notes"`
+
+	templates []string
+}
+
+type listedRoot struct {
+	config.Root
+	Upstream []discover.Dependency `json:"upstream,omitempty"`
 }
 
 // Discover lists, as text or json, the roots that differ from the merge base
@@ -43,15 +53,20 @@ func (s *Session) Discover(ctx context.Context, base, format string) error {
 	if err != nil {
 		return err
 	}
-	d := discovery{Roots: repo.Roots, Unlisted: repo.Unlisted, Terragrunt: repo.Terragrunt, Problems: repo.Problems}
+	d := discovery{Unlisted: repo.Unlisted, Terragrunt: repo.Terragrunt, Problems: repo.Problems, templates: repo.Templates}
+	roots := repo.Roots
 	if base != "" {
-		d.Roots, d.Removed, err = s.since(ctx, checkout.Top, repo, base)
+		roots, d.Removed, err = s.since(ctx, checkout.Top, repo, base)
 		if errors.Is(err, git.ErrNoRepository) || errors.Is(err, git.ErrUnknownRevision) || errors.Is(err, git.ErrNoMergeBase) {
 			return exit.Errorf(exit.Usage, "base: %w; name a commit or branch that git has, with its history", err)
 		} else if err != nil {
 			return err
 		}
 	}
+	for _, root := range roots {
+		d.Roots = append(d.Roots, listedRoot{root, repo.Dependencies(root)})
+	}
+	d.Notes = repo.Notes(roots...)
 	if format != "json" {
 		return s.list(d)
 	}
@@ -79,7 +94,7 @@ func (s *Session) since(ctx context.Context, top string, repo *discover.Reposito
 	before, err := config.Parse(text)
 	if err != nil {
 		s.Sys.Warn("The base's " + config.FileName + " is invalid, so every root is listed, and removed ones cannot be found.")
-		return repo.Roots, nil, nil //nolint:nilerr // the change that mends the file must work
+		return repo.Roots, nil, nil //nolint:nilerr // the change that fixes the file must work
 	}
 	removed, err := repo.Removed(ctx, history, base, before)
 	touched := slices.DeleteFunc(repo.TouchedSince(slices.Concat(committed, dirty), before), func(root config.Root) bool {
@@ -90,18 +105,15 @@ func (s *Session) since(ctx context.Context, top string, repo *discover.Reposito
 
 func (s *Session) list(d discovery) error {
 	w := tabwriter.NewWriter(s.Out, 0, 0, 2, ' ', 0)
-	if len(d.Roots) == 0 {
-		fmt.Fprintln(w, "No root to plan.")
-	} else {
-		fmt.Fprintln(w, "ROOT\tENVIRONMENT\tFOLDER")
-	}
-	for _, root := range d.Roots {
-		fmt.Fprintf(w, "%s\t%s\t%s\n", md.Plain(root.Name), md.Plain(root.Environment), md.Plain(root.Dir))
-	}
+	listRoots(w, d.Roots)
 	for _, root := range d.Removed {
 		fmt.Fprintf(w, "Removed: %s (%s). Nothing plans it any more, but its resources may still exist. Destroy them first.\n", md.Plain(root.Name), md.Plain(root.Environment))
 	}
 	for _, dir := range d.Unlisted {
+		if slices.Contains(d.templates, dir) {
+			fmt.Fprintf(w, "Not covered: %s looks like a template. Add it to ignore in %s, or to roots if it is deployed.\n", md.Plain(dir), config.FileName)
+			continue
+		}
 		fmt.Fprintf(w, "Not covered: %s looks like a root. Add it to roots or to ignore in %s.\n", md.Plain(dir), config.FileName)
 	}
 	for _, dir := range d.Terragrunt {
@@ -110,5 +122,38 @@ func (s *Session) list(d discovery) error {
 	for _, problem := range d.Problems {
 		fmt.Fprintf(w, "Problem: %s\n", md.Plain(problem))
 	}
+	for _, note := range d.Notes {
+		fmt.Fprintf(w, "Note: %s\n", md.Plain(note))
+	}
 	return w.Flush()
+}
+
+// listRoots has a column for dependencies only where there are some.
+func listRoots(w io.Writer, roots []listedRoot) {
+	switch {
+	case len(roots) == 0:
+		fmt.Fprintln(w, "No root to plan.")
+	case slices.ContainsFunc(roots, func(root listedRoot) bool { return len(root.Upstream) > 0 }):
+		fmt.Fprintln(w, "ROOT\tENVIRONMENT\tFOLDER\tDEPENDS ON")
+		for _, root := range roots {
+			fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", md.Plain(root.Name), md.Plain(root.Environment), md.Plain(root.Dir), md.Plain(root.upstreamNames()))
+		}
+	default:
+		fmt.Fprintln(w, "ROOT\tENVIRONMENT\tFOLDER")
+		for _, root := range roots {
+			fmt.Fprintf(w, "%s\t%s\t%s\n", md.Plain(root.Name), md.Plain(root.Environment), md.Plain(root.Dir))
+		}
+	}
+}
+
+func (r listedRoot) upstreamNames() string {
+	var names []string
+	for _, d := range r.Upstream {
+		if d.Environment == r.Environment {
+			names = append(names, d.Name)
+		} else {
+			names = append(names, d.Name+" ("+d.Environment+")")
+		}
+	}
+	return cmp.Or(strings.Join(names, ", "), "-")
 }

@@ -89,10 +89,7 @@ func (v *evaluation) module(name string, present bool, given tfconfig.Given) {
 	v.mention(m.mentions)
 	for _, at := range m.sites {
 		for _, instance := range e.Instances(at.block) {
-			instance.Value(at.expr)
-			if at.mentions {
-				v.mention(at.paths(instance))
-			}
+			v.site(at, instance)
 		}
 	}
 	if v.exact && present {
@@ -103,6 +100,25 @@ func (v *evaluation) module(name string, present bool, given tfconfig.Given) {
 		v.call(dir, call, e, present)
 	}
 	v.trail = v.trail[:len(v.trail)-1]
+}
+
+func (v *evaluation) site(at site, e *tfconfig.Evaluator) {
+	e.Value(at.expr) // which notes the files that it reads
+	if at.mentions {
+		for _, text := range at.texts(e) {
+			v.mention(at.paths(v.relative(text)))
+		}
+	}
+}
+
+// relative rewrites the absolute paths into the repository, whose own path may
+// hold spaces or the characters of a glob.
+func (v *evaluation) relative(text string) string {
+	up := "."
+	if v.workDir != "." {
+		up += strings.Repeat("/..", strings.Count(v.workDir, "/")+1)
+	}
+	return strings.ReplaceAll(text, v.index.Top(), up)
 }
 
 func (v *evaluation) call(dir string, call *tfconfig.Block, e *tfconfig.Evaluator, present bool) {
@@ -149,6 +165,7 @@ func (v *evaluation) Note(text string, at hcl.Range) {
 	if v.exact && strings.HasPrefix(text, tfconfig.Unknown) {
 		v.found.Unresolved = append(v.found.Unresolved, fmt.Sprintf("%s:%d", at.Filename, at.Start.Line))
 	}
+	text = v.relative(text)
 	pattern := widen(text)
 	certain := !strings.Contains(text, tfconfig.Unknown) && !isGlob(text)
 	if entry, ok := v.entry(pattern); ok && (certain || !outside(entry)) {

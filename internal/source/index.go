@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -84,7 +85,7 @@ func (x *Index) Folders(prune func(dir string) bool) ([]Folder, error) {
 func (x *Index) Resolve(name string) string { return x.resolve(name).target }
 
 // Top is the repository's real, absolute folder, with slashes.
-func (x *Index) Top() string { return x.disk.abs(".") }
+func (x *Index) Top() string { return filepath.ToSlash(string(x.disk)) }
 
 // Content returns a small regular file that lies in the repository.
 func (x *Index) Content(name string) ([]byte, bool) {

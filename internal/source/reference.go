@@ -64,7 +64,9 @@ func (s *scanner) block(block *tfconfig.Block) {
 			s.module.sites = append(s.module.sites, at)
 		case at.mentions && (slashed || named):
 			at.folder = named
-			s.module.mentions = append(s.module.mentions, at.paths(s.plain)...)
+			for _, text := range at.texts(s.plain) {
+				s.module.mentions = append(s.module.mentions, at.paths(text)...)
+			}
 		}
 	}
 }
@@ -120,15 +122,16 @@ func hasSlash(expr hclsyntax.Expression) (found bool) {
 	return found
 }
 
-// paths returns the paths and globs that the site's strings may be.
-func (at site) paths(e *tfconfig.Evaluator) []string {
+// texts returns the strings that the site holds.
+func (at site) texts(e *tfconfig.Evaluator) []string {
 	w := &textWalker{evaluator: e}
 	_ = hclsyntax.Walk(at.expr, w)
-	var paths []string
-	for _, text := range w.texts {
-		paths = append(paths, pathsIn(text, strings.HasSuffix(at.name, "command"), at.folder)...)
-	}
-	return paths
+	return w.texts
+}
+
+// paths returns the paths and globs that one of the site's strings may be.
+func (at site) paths(text string) []string {
+	return pathsIn(text, strings.HasSuffix(at.name, "command"), at.folder)
 }
 
 // textWalker collects the outermost strings of an expression.
