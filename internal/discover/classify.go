@@ -101,7 +101,7 @@ func (u uses) leavesRoot(folder source.Folder) bool {
 
 func isTemplate(dir string) bool {
 	for part := range strings.SplitSeq(strings.ToLower(dir), "/") {
-		if slices.Contains(templateFolders, strings.Trim(part, "._")) || strings.Contains(part, "{{") {
+		if slices.Contains(templateFolders, strings.Trim(part, "._")) || strings.Contains(strings.ReplaceAll(part, "${{", ""), "{{") {
 			return true
 		}
 	}
