@@ -112,6 +112,24 @@ func TestExpectedVerdicts(t *testing.T) {
 	}
 }
 
+// The cases are labelled with the mildest and the worst verdict that would be right.
+func TestLabelledCases(t *testing.T) {
+	const folder = "../../testdata/plans/cases/"
+	rows := strings.Split(strings.TrimSpace(readFile(t, folder+"expected.tsv")), "\n")[1:]
+	files, _ := filepath.Glob(folder + "*.json")
+	equal(t, len(rows), len(files))
+	for _, row := range rows {
+		cells := strings.Split(row, "\t")
+		name, least, greatest, why := cells[0], review.Verdict(cells[1]), review.Verdict(cells[2]), cells[5]
+		for _, p := range []review.Policy{{}, values} {
+			r := judge(t, readFile(t, folder+name+".json"), p)
+			if r.Verdict.Rank() < least.Rank() || r.Verdict.Rank() > greatest.Rank() {
+				t.Errorf("%s is %s, want %s to %s (%s): %v", name, r.Verdict, least, greatest, why, firedRules(r))
+			}
+		}
+	}
+}
+
 // The AWS provider has several ways to leave access unknown, and leaves much
 // else unknown that is merely computed.
 func TestUnknownAccessInARealPlan(t *testing.T) {

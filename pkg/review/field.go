@@ -2,6 +2,7 @@ package review
 
 import (
 	"iter"
+	"strconv"
 	"strings"
 
 	"github.com/tfseal/tfseal/pkg/plan"
@@ -37,6 +38,23 @@ func (f field) get(path string) field {
 		}
 	}
 	return f
+}
+
+// all yields the values at a dotted path, entering every element of each nested
+// block. A value that is unknown is yielded, unless its whole block is.
+func (f field) all(path string) iter.Seq[field] {
+	return func(yield func(field) bool) { f.yieldAll(path, yield) }
+}
+
+func (f field) yieldAll(path string, yield func(field) bool) bool {
+	name, rest, nested := strings.Cut(path, ".")
+	for block := range f.each() {
+		v := block.get(name)
+		if nested && !v.yieldAll(rest, yield) || !nested && !yield(v) {
+			return false
+		}
+	}
+	return true
 }
 
 // each yields the elements of a list, or a lone value as if it were one.
@@ -96,6 +114,28 @@ func (f field) is(words ...string) bool {
 		}
 	}
 	return false
+}
+
+// test is a question about one value.
+type test func(field) bool
+
+func isTrue(f field) bool   { return f.Kind() == plan.True || f.is("true") }
+func isFalse(f field) bool  { return f.Kind() == plan.False || f.is("false") }
+func isNull(f field) bool   { return f.Kind() == plan.Null }
+func isZero(f field) bool   { return f.Is("0") }
+func present(f field) bool  { return f.Len() > 0 || !f.Is("") }
+func positive(f field) bool { return number(f) > 0 }
+
+func oneOf(words ...string) test { return func(f field) bool { return f.is(words...) } }
+func not(t test) test            { return func(f field) bool { return !t(f) } }
+
+// number is 0 for anything but a number, or a string that holds one.
+func number(f field) float64 {
+	n, err := strconv.ParseFloat(f.Text(), 64)
+	if err != nil {
+		return 0
+	}
+	return n
 }
 
 func set(names string) map[string]bool {

@@ -191,3 +191,13 @@ func appendNew(list []string, items ...string) []string {
 	}
 	return list
 }
+
+// distinct drops empty and repeated items, keeping the order.
+func distinct(items []string) []string {
+	seen := map[string]bool{"": true}
+	return slices.DeleteFunc(items, func(item string) bool {
+		repeated := seen[item]
+		seen[item] = true
+		return repeated
+	})
+}

@@ -23,6 +23,7 @@ var firewalls = map[string]func(*firewall, field){
 	"aws_network_acl_rule":                func(f *firewall, v field) { awsRule(f, v, v.get("egress").IsTrue()) },
 	"aws_eks_cluster":                     awsClusterEndpoint,
 	"aws_lightsail_instance_public_ports": awsLightsailPorts,
+	"aws_gamelift_fleet":                  awsGameFleet,
 
 	"google_compute_firewall":                                  googleFirewall,
 	"google_compute_firewall_policy_rule":                      googlePolicyRule,
@@ -32,15 +33,14 @@ var firewalls = map[string]func(*firewall, field){
 	"google_compute_network_firewall_policy_with_rules":        googlePolicy,
 	"google_compute_region_network_firewall_policy_with_rules": googlePolicy,
 	"google_app_engine_firewall_rule":                          googleAppEngineRule,
-	"google_sql_database_instance":                             allowList("settings.ip_configuration.authorized_networks", "value"),
-	"google_container_cluster":                                 allowList("master_authorized_networks_config.cidr_blocks", "cidr_block"),
+	"google_vmwareengine_external_access_rule":                 googleVMwareRule,
 
 	"azurerm_network_security_rule":                    azureRule,
 	"azurerm_network_security_group":                   azureGroup,
 	"azurerm_network_manager_admin_rule":               azureAdminRule,
+	"azurerm_network_security_perimeter_access_rule":   azurePerimeterRule,
 	"azurerm_firewall_nat_rule_collection":             azureTranslations,
 	"azurerm_firewall_policy_rule_collection_group":    azureCollections,
-	"azurerm_kubernetes_cluster":                       allowList("api_server_access_profile", "authorized_ip_ranges"),
 	"azurerm_mssql_firewall_rule":                      azureRange,
 	"azurerm_sql_firewall_rule":                        azureRange,
 	"azurerm_postgresql_firewall_rule":                 azureRange,
@@ -74,7 +74,7 @@ func (f *firewall) blocks(v field, attribute string) field {
 	return list
 }
 
-var awsPeers = []string{"cidr_blocks", "ipv6_cidr_blocks", "cidr_ipv4", "cidr_ipv6", "cidr_block", "ipv6_cidr_block"}
+var awsPeers = []string{"cidr_blocks", "ipv6_cidr_blocks", "cidr_ipv4", "cidr_ipv6", "cidr_block", "ipv6_cidr_block", "ip_range"}
 
 func awsRule(f *firewall, rule field, egress bool) {
 	t := traffic{egress: egress, peers: rule.texts(awsPeers...), protocol: rule.get("protocol").Text() + rule.get("ip_protocol").Text()}
@@ -125,6 +125,12 @@ func awsLightsailPorts(f *firewall, v field) {
 	}
 }
 
+func awsGameFleet(f *firewall, v field) {
+	for rule := range f.blocks(v, "ec2_inbound_permission").each() {
+		awsRule(f, rule, false)
+	}
+}
+
 func awsClusterEndpoint(f *firewall, v field) {
 	if isFalse(v.get("vpc_config.endpoint_public_access")) {
 		return
@@ -141,13 +147,17 @@ func googleFirewall(f *firewall, v field) {
 	sources := []string{"source_ranges", "source_tags", "source_service_accounts"}
 	if t.egress {
 		sources = []string{"destination_ranges"}
-	} else if t.within = strings.Join(v.texts("destination_ranges"), " "); !t.deny {
+	} else {
+		t.within = strings.Join(v.texts("destination_ranges"), " ")
+	}
+	if !t.egress && !t.deny {
 		f.needs(v, "source_ranges")
 		if v.get("allow").unknown() {
 			f.needs(v, "allow")
 		}
 	}
-	if t.peers = v.texts(sources...); len(v.textsOrUnknown(sources...)) == 0 {
+	t.peers = v.texts(sources...)
+	if len(v.textsOrUnknown(sources...)) == 0 {
 		t.peers = []string{anywhere4} // Google's default
 	} else if !t.deny {
 		t.peers = v.texts(sources[0]) // a tag may be called "internet"
@@ -204,27 +214,30 @@ func googlePolicyRule(f *firewall, v field) {
 
 func googleAppEngineRule(f *firewall, v field) {
 	t := traffic{deny: v.get("action").is("DENY"), priority: priority(v, "priority"), peers: v.texts("source_range")}
-	if f.add(t); !t.deny {
+	f.add(t)
+	if !t.deny {
 		f.needs(v, "source_range")
 	}
 }
 
-// allowList reads blocks that each admit one range to a managed service.
-func allowList(blocks, attribute string) func(*firewall, field) {
-	return func(f *firewall, v field) {
-		var t traffic
-		// A parent that is unknown as a whole is one that the provider computes.
-		if parent := blocks[:max(0, strings.LastIndexByte(blocks, '.'))]; parent != "" && v.get(blocks).unknown() && !v.get(parent).unknown() {
-			f.unknown = appendNew(f.unknown, blocks)
-		}
-		for block := range v.get(blocks).each() {
-			t.peers = append(t.peers, block.texts(attribute)...)
-			if block.anyUnknown(attribute) {
-				f.unknown = appendNew(f.unknown, blocks)
-			}
-		}
-		f.add(t)
+func googleVMwareRule(f *firewall, v field) {
+	t := traffic{
+		deny: v.get("action").is("DENY"), priority: priority(v, "priority"),
+		protocol: v.get("ip_protocol").Text(), ports: parsePorts(v.textsOrUnknown("destination_ports")...),
 	}
+	for source := range v.get("source_ip_ranges").each() {
+		t.peers = append(t.peers, source.texts("ip_address_range")...)
+	}
+	f.add(t)
+	if !t.deny {
+		f.needs(v, "source_ip_ranges")
+	}
+}
+
+func azurePerimeterRule(f *firewall, v field) {
+	f.portless = true
+	f.add(traffic{egress: v.get("direction").is("Outbound"), peers: v.texts("address_prefixes")})
+	f.needs(v, "address_prefixes")
 }
 
 func azureGroup(f *firewall, v field) {
@@ -245,10 +258,12 @@ func azureRule(f *firewall, rule field) {
 	if t.egress {
 		t.peers = rule.texts(destinations...)
 	} else {
-		if t.peers = rule.texts(sources...); !t.deny {
+		t.peers = rule.texts(sources...)
+		if !t.deny {
 			f.needs(rule, sources...)
 		}
-		if t.targets = rule.textsOrUnknown(append(destinations, "destination_application_security_group_ids")...); internet(t.targets)[0] == anywhere4 {
+		t.targets = rule.textsOrUnknown(append(destinations, "destination_application_security_group_ids")...)
+		if internet(t.targets)[0] == anywhere4 {
 			t.targets = nil
 		}
 	}
@@ -304,6 +319,7 @@ func azureTranslations(f *firewall, v field) {
 }
 
 func azureRange(f *firewall, v field) {
+	f.portless = true
 	f.needs(v, "start_ip_address", "end_ip_address", "start_ip", "end_ip")
 	start, err1 := netip.ParseAddr(v.get("start_ip_address").Text() + v.get("start_ip").Text())
 	end, err2 := netip.ParseAddr(v.get("end_ip_address").Text() + v.get("end_ip").Text())

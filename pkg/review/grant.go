@@ -16,17 +16,16 @@ type grant struct {
 	limit string
 }
 
-func (g grant) includes(other grant) bool {
-	if g.limit == "" {
-		other.limit = ""
-	}
-	return g == other
-}
-
 // reportGrants makes one finding for each rule among the grants that are new.
 func (r *reviewer) reportGrants(address string, now, earlier []grant) {
+	had := make(map[grant]bool, len(earlier))
+	for _, g := range earlier {
+		had[g] = true
+	}
 	now = slices.DeleteFunc(now, func(g grant) bool {
-		return g.rule != unknownAccess && slices.ContainsFunc(earlier, func(e grant) bool { return e.includes(g) })
+		unlimited := g
+		unlimited.limit = ""
+		return g.rule != unknownAccess && (had[g] || had[unlimited])
 	})
 	for _, rule := range []*rule{publicPrincipal, adminAccess, unknownAccess, broadPermission, newTrust} {
 		var m message
@@ -46,10 +45,10 @@ func (r *reviewer) reportGrants(address string, now, earlier []grant) {
 func valuesOf(grants []grant, sentence string) (values []string) {
 	for _, g := range grants {
 		if g.sentence == sentence {
-			values = appendNew(values, g.shown, g.to)
+			values = append(values, g.shown, g.to)
 		}
 	}
-	return values
+	return distinct(values)
 }
 
 func (r *reviewer) judgeBindings(c change, before, after field) {
@@ -64,7 +63,12 @@ func (r *reviewer) judgeBindings(c change, before, after field) {
 	if before.Len() > 0 {
 		earlier = read(before)
 	}
-	r.reportGrants(c.Address, read(after), earlier)
+	grants := read(after)
+	if after.get("scope").unknown() && len(grants) == 1 && grants[0].rule == adminAccess {
+		r.postponeAzureAdmin(c, grants[0])
+		return
+	}
+	r.reportGrants(c.Address, grants, earlier)
 	for _, attribute := range computedGrants {
 		if after.get(attribute).unknown() {
 			r.noteUnknown(c, attribute, false, nil)
@@ -72,11 +76,29 @@ func (r *reviewer) judgeBindings(c change, before, after field) {
 	}
 }
 
+// reach is how much a role controls.
+type reach int
+
+const (
+	notAdmin reach = iota
+	scopedAdmin
+	fullAdmin
+)
+
+func adminOf(everything bool) reach {
+	if everything {
+		return fullAdmin
+	}
+	return scopedAdmin
+}
+
 // assignment grants a role, or an attached policy, to a principal.
-func assignment(role, to string, admin bool) grant {
+func assignment(role, to string, reach reach) grant {
 	switch {
-	case admin:
-		return grant{rule: adminAccess, sentence: "It grants a built-in admin role%s.", shown: role, to: to}
+	case reach == fullAdmin:
+		return grant{rule: adminAccess, sentence: "It grants a built-in role or policy with full access%s.", shown: role, to: to}
+	case reach == scopedAdmin:
+		return grant{rule: broadPermission, sentence: "It grants full access within a limited scope%s.", shown: role, to: to}
 	case role == Unknown:
 		return grant{rule: newTrust, sentence: "It grants a role or policy that is unknown until apply%s.", to: to}
 	}

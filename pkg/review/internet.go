@@ -3,7 +3,6 @@ package review
 import (
 	"net/netip"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -43,22 +42,4 @@ func internet(peers []string) (open [2]string) {
 		open[0] = strings.Join(wide, " ")
 	}
 	return open
-}
-
-// parsePorts reads "22" and "80-443". Anything else means every port.
-func parsePorts(texts ...string) []portRange {
-	var ranges []portRange
-	for _, text := range texts {
-		first, last, isRange := strings.Cut(text, "-")
-		if !isRange {
-			last = first
-		}
-		from, err1 := strconv.Atoi(strings.TrimSpace(first))
-		to, err2 := strconv.Atoi(strings.TrimSpace(last))
-		if err1 != nil || err2 != nil || from < 0 || to < from || to > maxPort {
-			return nil
-		}
-		ranges = append(ranges, portRange{from, to})
-	}
-	return ranges
 }

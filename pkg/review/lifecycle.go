@@ -2,6 +2,7 @@ package review
 
 import (
 	"slices"
+	"strconv"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
@@ -31,25 +32,16 @@ func (c change) outside(scope []Allowed) effect {
 
 func (r *reviewer) judgeLifecycle(c change) {
 	kind := r.stateful(c)
-	stateful := kind != nil
 	switch {
 	case c.effect.has(deletes):
 		r.renames.destroyed(c, len(r.findings))
-		if stateful {
-			r.find(statefulDestroy, c.Address, say(kind.destroyed).then(c.cause()).then(c.recovery()))
-		} else {
-			r.find(statelessDestroy, c.Address, say("It is destroyed.").then(c.cause()))
-		}
-	case c.effect.has(unknownEffect) && stateful && slices.Contains(c.Actions, tfjson.ActionDelete):
-		r.find(statefulDestroy, c.Address, say(kind.destroyed).then(c.recovery()))
-	case c.effect.has(replaces) && stateful:
-		r.find(statefulReplace, c.Address, say(kind.replaced).then(c.cause()).then(c.recovery()))
-	case c.Actions.CreateBeforeDestroy():
-		r.find(statelessReplace, c.Address, say("It is replaced, the new one being created first.").then(c.cause()))
+		r.judgeDestroy(c, kind)
+	case c.effect.has(unknownEffect) && kind != nil && slices.Contains(c.Actions, tfjson.ActionDelete):
+		r.find(kind.destroy, c.Address, kind.destroyed().then(c.recovery()))
 	case c.effect.has(replaces):
-		r.find(statelessReplace, c.Address, say("It is destroyed and then created again.").then(c.cause()))
-	case c.effect.has(updates) && stateful:
-		r.find(statefulUpdate, c.Address, say(kind.updated).then(c.changed()))
+		r.judgeReplace(c, kind)
+	case c.effect.has(updates) && kind != nil && kind.update != nil:
+		r.find(kind.update, c.Address, kind.updated().then(c.changed()))
 	case c.effect.has(forgets) && c.effect.has(creates):
 		r.find(forgotten, c.Address, say("A new one is created. The old one keeps existing, but leaves the state.").then(c.forcedBy()))
 	case c.effect.has(forgets):
@@ -60,6 +52,63 @@ func (r *reviewer) judgeLifecycle(c change) {
 	if c.Importing {
 		r.find(imported, c.Address, say("An existing object is imported%s.", aside(field{Value: c.Before}.texts("id")...)).then(c.changed()))
 	}
+}
+
+// judgeDestroy makes exactly one finding, which suggestMoves may add to.
+func (r *reviewer) judgeDestroy(c change, kind *statefulKind) {
+	spared := r.spared(c)
+	if kind != nil && spared == "" {
+		r.find(kind.destroy, c.Address, kind.destroyed().then(c.cause()).then(c.recovery()))
+		return
+	}
+	rule, what := statelessDestroy, "It is destroyed."
+	if c.firstClue(keepers) != "" {
+		what = "It is removed."
+	}
+	disks, holdData := c.lostDisks()
+	if holdData {
+		rule = statefulDestroy
+	}
+	r.find(rule, c.Address, say(what).then(c.cause()).then(say(spared)).then(disks))
+}
+
+func (r *reviewer) judgeReplace(c change, kind *statefulKind) {
+	spared := r.spared(c)
+	if kind != nil && spared == "" {
+		r.find(kind.replace, c.Address, kind.replaced().then(c.cause()).then(c.recovery()))
+		return
+	}
+	rule, what := statelessReplace, "It is destroyed and then created again."
+	if c.Actions.CreateBeforeDestroy() {
+		what = "It is replaced, the new one being created first."
+	}
+	disks, holdData := c.lostDisks()
+	if holdData {
+		rule = statefulReplace
+	}
+	r.find(rule, c.Address, say(what).then(c.cause()).then(say(spared)).then(disks))
+}
+
+// Below these numbers, a plan that takes most of a root is an ordinary change
+// to a small root. Replacements are the more common, so it takes more of them.
+const manyDestroys, manyReplacements = 5, 20
+
+func (r *reviewer) judgeMassDestroy() {
+	lost := r.destroyed + r.replaced
+	switch {
+	case r.policy.Destroy:
+	case r.destroyed >= manyDestroys && 2*r.destroyed > r.existing:
+		r.find(massDestroy, "", say("The plan destroys "+outOf(r.destroyed, r.existing)+" existing resources."))
+	case lost >= manyReplacements && 2*lost > r.existing:
+		r.find(massDestroy, "", say("The plan destroys or replaces "+outOf(lost, r.existing)+" existing resources."))
+	}
+}
+
+func outOf(some, all int) string {
+	if some >= all {
+		return "all " + strconv.Itoa(some)
+	}
+	return strconv.Itoa(some) + " of the " + strconv.Itoa(all)
 }
 
 var causes = map[tfjson.ActionReason]string{
@@ -90,9 +139,10 @@ func (c change) forcedBy() message {
 	}
 	if forcing == nil {
 		for steps := range c.ReplacePaths.All() {
-			forcing = appendNew(forcing, steps.First().Text())
+			forcing = append(forcing, steps.First().Text())
 		}
 		slices.Sort(forcing)
+		forcing = slices.Compact(forcing)
 	}
 	if forcing == nil {
 		return message{}

@@ -10,17 +10,21 @@ import (
 	"github.com/tfseal/tfseal/pkg/redact"
 )
 
-// opening lets the internet in, or out, on some ports.
-type opening struct {
-	egress bool
-	ipv6   bool
+// flow is traffic to or from the internet, but for its ports.
+type flow struct {
+	egress, ipv6 bool
 	// peer is anywhere4, anywhere6, or the ranges that nearly amount to them.
 	peer     string
 	protocol string // empty for all
-	ports    portRange
 	// target is the machines that it applies to, and within their addresses.
 	// Each is empty for all.
 	target, within string
+}
+
+// opening is one flow on some ports.
+type opening struct {
+	flow
+	ports portRange
 	// priority is 0 where rules have no order. Lower ones are tried first.
 	priority int
 }
@@ -29,10 +33,6 @@ const anywhere4, anywhere6 = "0.0.0.0/0", "::/0"
 
 // unknownPriority is taken as the first place for an Allow, and the last for a Deny.
 const unknownPriority = -1
-
-type portRange struct{ from, to int }
-
-var allPorts = portRange{0, maxPort}
 
 // traffic is one firewall rule, in any cloud's terms.
 type traffic struct {
@@ -53,8 +53,14 @@ type firewall struct {
 	// unknown names the attributes that may yet let the internet in, and unset
 	// those that are unknown as a whole, perhaps only for being computed.
 	unknown, unset []string
+	// computed are those that count only if the source sets them.
+	computed []string
+	// unreadable is set by an inbound rule in which no source was found.
+	unreadable bool
 	// allAzure admits every Azure customer.
 	allAzure bool
+	// portless rules name no port: they admit to whatever the service offers.
+	portless bool
 }
 
 func (f *firewall) add(t traffic) {
@@ -87,7 +93,7 @@ func (t traffic) appendOpenings(list []opening, peer string, ipv6 bool) []openin
 	}
 	for _, ports := range t.ports {
 		for _, target := range orEmpty(t.targets) {
-			list = append(list, opening{t.egress, ipv6, peer, protocol, ports, target, t.within, t.priority})
+			list = append(list, opening{flow{t.egress, ipv6, peer, protocol, target, t.within}, ports, t.priority})
 		}
 	}
 	return list
@@ -116,64 +122,36 @@ func protocolName(protocol string) string {
 	return protocol
 }
 
-// beyond returns the ports of o that no earlier opening covers.
-func (o opening) beyond(earlier []opening) []portRange {
-	rest := []portRange{o.ports}
-	for _, e := range earlier {
-		if e.egress != o.egress || e.ipv6 != o.ipv6 || e.peer != o.peer && e.peer != anywhere4 ||
-			e.protocol != "" && e.protocol != o.protocol || !reaches(e.target, o.target) || !reaches(e.within, o.within) {
-			continue
-		}
-		var left []portRange
-		for _, r := range rest {
-			if r.from < e.ports.from {
-				left = append(left, portRange{r.from, min(r.to, e.ports.from-1)})
-			}
-			if r.to > e.ports.to {
-				left = append(left, portRange{max(r.from, e.ports.to+1), r.to})
-			}
-		}
-		rest = left
-	}
-	return rest
-}
-
-func reaches(own, other string) bool { return own == "" || own == other && own != Unknown }
-
 // weakensDenial reports whether a rule that denied is gone, narrower or later
 // in the order.
 func (f *firewall) weakensDenial(old *firewall) bool {
-	return slices.ContainsFunc(old.denials, func(d opening) bool { return d.beyond(noLater(f.denials, d.priority)) != nil })
+	return len(notCoveredInTime(old.denials, f.denials)) > 0
 }
 
 // advancesOpening reports whether a rule that admits the internet moves ahead,
 // perhaps of one in another resource that denied it.
 func (f *firewall) advancesOpening(old *firewall) bool {
-	return slices.ContainsFunc(f.openings, func(o opening) bool {
-		return !o.egress && o.beyond(old.openings) == nil && o.beyond(noLater(old.openings, o.priority)) != nil
-	})
+	allowed := indexOpenings(old.openings)
+	return slices.ContainsFunc(notCoveredInTime(f.openings, old.openings), func(o opening) bool { return !o.egress && allowed.covers(o) })
 }
 
-func noLater(list []opening, priority int) []opening {
-	return slices.DeleteFunc(slices.Clone(list), func(o opening) bool { return o.priority > priority })
-}
-
-// onlyPorts reports whether an exception's ports, if it has any, cover ranges.
-func onlyPorts(ranges []portRange, allowed []int) bool {
-	if len(allowed) == 0 {
-		return true
-	}
-	for _, r := range ranges {
-		for port := r.from; port <= r.to; port++ {
-			if !slices.Contains(allowed, port) {
-				return false
+// opensBeyond returns what f allows and old did not, adjoining ports joined.
+func (f *firewall) opensBeyond(old *firewall) (opened []opening) {
+	before, now := indexOpenings(old.openings), indexOpenings(f.openings)
+	for _, o := range f.openings {
+		earlier := before.covering(o.flow)
+		for _, ports := range now[o.flow] {
+			for gap := range gaps(ports, earlier) {
+				opened = append(opened, opening{flow: o.flow, ports: gap})
 			}
 		}
+		delete(now, o.flow)
 	}
-	return len(ranges) > 0
+	return opened
 }
 
-func (o opening) describe(ports portRange) string {
+func (o opening) describe() string {
+	ports := o.ports
 	text := "port " + strconv.Itoa(ports.from)
 	if ports == allPorts {
 		text = "every port"
@@ -191,8 +169,20 @@ func (o opening) describe(ports portRange) string {
 	return "another protocol"
 }
 
+func firewallReader(resourceType string) func(*firewall, field) {
+	switch {
+	case firewalls[resourceType] != nil:
+		return firewalls[resourceType]
+	case allowLists[resourceType] != nil:
+		return readAllowLists(allowLists[resourceType])
+	case isUnrecognized(resourceType):
+		return guessFirewall(resourceType)
+	}
+	return nil
+}
+
 func (r *reviewer) judgeNetwork(c change, before, after field) {
-	read := firewalls[c.Type]
+	read := firewallReader(c.Type)
 	if read == nil {
 		return
 	}
@@ -201,8 +191,19 @@ func (r *reviewer) judgeNetwork(c change, before, after field) {
 		read(&old, before)
 	}
 	read(&now, after)
-	r.judgeOpenings(c, openIngress, "It newly allows ingress from %s on %s.", old, now)
-	r.judgeOpenings(c, openEgress, "It newly allows egress to %s on %s.", old, now)
+	var ingress, egress []opening
+	for _, o := range now.opensBeyond(&old) {
+		if o.egress {
+			egress = append(egress, o)
+		} else {
+			ingress = append(ingress, o)
+		}
+	}
+	if networkACLs[c.Type] {
+		ingress = r.judgeNetworkACL(c, ingress)
+	}
+	r.reportOpenings(c, openIngress, "It newly allows ingress from %s", ingress, now.portless)
+	r.reportOpenings(c, openEgress, "It newly allows egress to %s", egress, now.portless)
 	if now.allAzure && !old.allAzure {
 		r.find(newTrust, c.Address, say("It newly allows connections from all of Azure, other customers included."))
 	}
@@ -214,33 +215,69 @@ func (r *reviewer) judgeNetwork(c change, before, after field) {
 	if now.unknown != nil {
 		r.findUnknown(c.Address, now.unknown...)
 	}
-	for _, attribute := range now.unset {
+	for _, attribute := range distinct(now.computed) {
+		r.postpone(c, func(s *source, block string) (*rule, message) {
+			if s.computes(location{block, attribute}) {
+				return unknownAccess, say(accessIsUnknown, paths(attribute))
+			}
+			return nil, message{}
+		})
+	}
+	if now.unreadable {
+		r.find(unknownAccess, c.Address, say("An inbound rule names no source, which can mean any source."))
+	}
+	for _, attribute := range appendNew(nil, now.unset...) {
 		r.noteUnknown(c, attribute, false, nil)
 	}
 }
 
-func (r *reviewer) judgeOpenings(c change, rule *rule, sentence string, old, now firewall) {
-	var peers, described []string
-	var ranges []portRange
-	for _, o := range now.openings {
-		if o.egress != (rule == openEgress) {
-			continue
-		}
-		for _, ports := range o.beyond(old.openings) {
-			peer := o.peer
-			if peer != anywhere4 && peer != anywhere6 {
-				peer = "much of the internet"
-			}
-			peers, described, ranges = appendNew(peers, peer), appendNew(described, o.describe(ports)), append(ranges, ports)
+var networkACLs = set(`aws_network_acl aws_default_network_acl aws_network_acl_rule`)
+
+// judgeNetworkACL returns the openings that are as serious in a network ACL as
+// in a security group. An ACL keeps no state, so it has to admit replies, and
+// the one that every VPC starts with admits everything.
+func (r *reviewer) judgeNetworkACL(c change, openings []opening) (serious []opening) {
+	var usual []opening
+	for _, o := range openings {
+		isDefault := o.protocol == "" && !c.effect.has(updates)
+		switch {
+		case isDefault && c.Type == "aws_default_network_acl", o.admitsReplies():
+		case isDefault, o.ports == portRange{80, 80}, o.ports == portRange{443, 443}, o.protocol == "icmp":
+			usual = append(usual, o)
+		default:
+			serious = append(serious, o)
 		}
 	}
-	if ranges == nil {
+	r.reportOpenings(c, broadPermission, "This network ACL leaves it to security groups to filter traffic from %s", usual, false)
+	return serious
+}
+
+// admitsReplies reports whether the ports are a range from which clients pick their own.
+func (o opening) admitsReplies() bool {
+	const firstUnprivileged, fewestEphemeral = 1024, 3000
+	return o.ports.from >= firstUnprivileged && o.ports.to-o.ports.from >= fewestEphemeral
+}
+
+func (r *reviewer) reportOpenings(c change, rule *rule, sentence string, openings []opening, portless bool) {
+	if len(openings) == 0 {
 		return
 	}
-	if hasMarkedPort(c.AfterSensitive) {
-		described = []string{Hidden}
+	var peers, described []string
+	var ranges []portRange
+	for _, o := range openings {
+		peer := o.peer
+		if peer != anywhere4 && peer != anywhere6 {
+			peer = "much of the internet"
+		}
+		peers = appendNew(peers, peer)
+		described = append(described, o.describe())
+		ranges = append(ranges, o.ports)
 	}
-	r.find(rule, c.Address, say(sentence, facts(peers...), facts(described...)), ranges...)
+	m := say(sentence+" on %s.", facts(peers...), facts(distinct(described)...))
+	if portless || hasMarkedPort(c.AfterSensitive) {
+		m = say(sentence+".", facts(peers...))
+	}
+	r.find(rule, c.Address, m, ranges...)
 }
 
 // hasMarkedPort reports whether a mask may cover a port. Ports are too short to

@@ -2,6 +2,7 @@ package review
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 	"strings"
 
@@ -12,7 +13,7 @@ import (
 // that this version has never met is judged too.
 var policyAttributes = []string{
 	"policy", "assume_role_policy", "inline_policy", "policy_document", "access_policy", "access_policies", "resource_policy",
-	"repository_policy", "delivery_destination_policy",
+	"repository_policy", "delivery_destination_policy", "assume_role_policy_document",
 }
 
 // policyPaths are the types that keep a policy somewhere else.
@@ -23,7 +24,8 @@ var policyPaths = map[string][]string{
 
 // grantNothing have a policy that only filters what other policies allow, or
 // that is not about access.
-var grantNothing = set(`aws_vpc_endpoint aws_vpc_endpoint_policy aws_ecr_lifecycle_policy aws_iot_policy_attachment`)
+var grantNothing = set(`aws_vpc_endpoint aws_vpc_endpoint_policy aws_ecr_lifecycle_policy aws_iot_policy_attachment
+	aws_cloudwatch_log_data_protection_policy aws_sns_topic_data_protection_policy`)
 
 type deferredDocument struct {
 	address    string
@@ -51,7 +53,9 @@ func (r *reviewer) judgeDataSource(c change) {
 }
 
 func (r *reviewer) judgePolicies(c change, before, after field) {
-	if !strings.HasPrefix(c.Type, "aws_") || grantNothing[c.Type] {
+	// Many other providers, such as those for S3-compatible storage, take AWS's format.
+	isAWS := providerOf(c.Type) == "aws"
+	if !isAWS && !isUnrecognized(c.Type) || grantNothing[c.Type] {
 		return
 	}
 	attributes := policyPaths[c.Type]
@@ -65,7 +69,7 @@ func (r *reviewer) judgePolicies(c change, before, after field) {
 		}
 		old, _ := r.statementsIn(before.get(attribute))
 		statements, readable := r.statementsIn(now)
-		required := attribute == "assume_role_policy" || strings.HasSuffix(c.Type, "_policy")
+		required := isAWS && (attribute == "assume_role_policy" || strings.HasSuffix(c.Type, "_policy"))
 		if now.unknown() || slices.ContainsFunc(slices.Collect(now.each()), func(block field) bool { return block.anyUnknown("policy") }) {
 			r.noteUnknown(c, attribute, required || !now.unknown(), old)
 		} else if !readable && (strings.HasPrefix(c.Type, "aws_iam_") || bytes.Contains(now.Raw(), []byte("Statement"))) {
@@ -106,109 +110,107 @@ func (r *reviewer) judgeStatements(address string, before, after []statement) {
 	var grants []grant
 	for _, s := range after {
 		if !s.deny {
-			grants = s.appendGrants(grants, before)
+			grants = s.appendGrants(grants, before, after)
 		}
 	}
 	for _, s := range before {
 		if s.deny && s.isLifted(after) {
-			grants = append(grants, liftedDeny(s, after))
+			grants = append(grants, grant{rule: broadPermission, sentence: "A Deny statement is removed or narrowed%s."})
 		}
 	}
 	r.reportGrants(address, grants, nil)
 }
 
-func (s statement) saidBy(others []statement, principal, action, resource string) bool {
-	return slices.ContainsFunc(others, func(other statement) bool { return other.includes(s, principal, action, resource) })
-}
+// request is one of the things that a statement allows or denies.
+type request struct{ principal, action, resource string }
 
-// appendGrants appends what s allows beyond the earlier statements.
-func (s statement) appendGrants(grants []grant, earlier []statement) []grant {
-	narrowed := slices.ContainsFunc(s.conditions, condition.narrowsWho)
-	for _, principal := range s.principals.each() {
-		trusted := slices.ContainsFunc(earlier, func(e statement) bool { return e.trusts(s, principal) })
-		for _, action := range s.actions.each() {
-			for _, resource := range s.resources.each() {
-				var g grant
-				switch {
-				case principal == "":
-					g = identityGrant(action, resource)
-				case isPublic(principal) && !narrowed:
-					g = grant{rule: publicPrincipal, sentence: "A policy newly allows anyone, with no condition that narrows who%s.", shown: action}
-				case !trusted:
-					g = grant{rule: newTrust, sentence: "A policy trusts a new principal%s.", shown: principal}
-				case isWildcard(action):
-					g = grant{rule: broadPermission, sentence: wildcardAction, shown: action}
-				}
-				if g.rule != nil && !slices.Contains(grants, g) && !s.saidBy(earlier, principal, action, resource) {
-					grants = append(grants, g)
+func (s statement) requests() iter.Seq[request] {
+	return func(yield func(request) bool) {
+		for _, principal := range s.principals.each() {
+			for _, action := range s.actions.each() {
+				for _, resource := range s.resources.each() {
+					if !yield(request{principal, action, resource}) {
+						return
+					}
 				}
 			}
+		}
+	}
+}
+
+func (s statement) saidBy(others []statement, q request) bool {
+	return slices.ContainsFunc(others, func(other statement) bool { return other.includes(s, q) })
+}
+
+// appendGrants appends what s, one of now, allows beyond the earlier statements.
+func (s statement) appendGrants(grants []grant, earlier, now []statement) []grant {
+	narrowed := slices.ContainsFunc(s.conditions, condition.narrowsWho)
+	scoped := slices.ContainsFunc(s.conditions, condition.narrowsWhat)
+	for q := range s.requests() {
+		var g grant
+		isNew := !s.saidBy(earlier, q)
+		switch {
+		case q.principal == "":
+			g = identityGrant(q.action, q.resource, scoped || isFenced(q, s, now, condition.deniesOtherResources))
+		case !narrowed && s.isOpenTo(q.principal) && !isFenced(q, s, now, condition.deniesOtherCallers):
+			g = grant{rule: publicPrincipal, sentence: "A policy newly allows anyone, with no condition on who calls%s.", shown: q.action}
+			if s.trustsCI(q.principal) {
+				g.sentence, g.shown = anyRepository, q.principal
+			}
+			isNew = isNew || isFenced(q, s, earlier, condition.deniesOtherCallers)
+		case !slices.ContainsFunc(earlier, func(e statement) bool { return e.trusts(s, q.principal) }):
+			g = grant{rule: newTrust, sentence: "A policy trusts a new principal%s.", shown: q.principal}
+		case isWildcard(q.action):
+			g = grant{rule: broadPermission, sentence: wildcardAction, shown: q.action}
+		}
+		if g.rule != nil && isNew {
+			grants = append(grants, g)
 		}
 	}
 	return grants
 }
 
-// trusts reports whether s already lets in the callers that other does.
-func (s statement) trusts(other statement, principal string) bool {
-	s.actions, s.resources = pattern{items: []string{"*"}}, pattern{items: []string{"*"}}
-	return s.includes(other, principal, "", "")
+// isOpenTo reports whether strangers can be this principal.
+func (s statement) isOpenTo(principal string) bool {
+	return principal == "*" || strings.HasPrefix(principal, "arn:") && matchesAnyone(principal) || openIssuers[principal] || s.trustsCI(principal)
 }
 
-const wildcardAction = "It newly allows a wildcard action on a scoped resource%s."
-
-func identityGrant(action, resource string) grant {
-	switch everywhere := isEveryResource(resource); {
-	case everywhere && isWildcard(action) && !onlyReads(action):
-		return grant{rule: adminAccess, sentence: "It newly allows a wildcard action on every resource%s.", shown: action}
-	case everywhere:
-		return grant{rule: broadPermission, sentence: "It newly allows an action on every resource%s.", shown: action}
-	case isWildcard(action):
-		return grant{rule: broadPermission, sentence: wildcardAction, shown: action}
+func (s statement) trustsCI(principal string) bool {
+	if principal == Unknown { // a provider that this plan creates, which the conditions may name
+		return slices.ContainsFunc(s.conditions, func(c condition) bool { return isCIIssuer(c.key) })
 	}
-	return grant{}
+	return strings.Contains(principal, ":oidc-provider/") && isCIIssuer(principal)
 }
 
-func isWildcard(action string) bool { return strings.ContainsAny(action, "*?") }
-
-// onlyReads accepts wildcards such as ec2:Describe*, which many services offer
-// on every resource or not at all.
-func onlyReads(action string) bool {
-	service, operation, _ := strings.Cut(strings.ToLower(action), ":")
-	return !isWildcard(service) && slices.ContainsFunc([]string{"describe", "list", "get", "batchget"}, func(verb string) bool {
-		return strings.HasPrefix(operation, verb)
+// isFenced reports whether one of the statements denies the request that allow
+// permits, except where it meets a condition. A Deny applies only if all its
+// conditions hold, so each of them has to be such a fence.
+func isFenced(q request, allow statement, statements []statement, fences func(condition) bool) bool {
+	return slices.ContainsFunc(statements, func(s statement) bool {
+		if !s.deny || !s.actions.includes(q.action, allow.actions, true) || !s.resources.includes(q.resource, allow.resources, false) {
+			return false
+		}
+		if s.principals.not {
+			return len(s.conditions) == 0 && !slices.ContainsFunc(s.principals.items, s.isOpenTo)
+		}
+		isLoose := func(c condition) bool { return !fences(c) && !c.exemptsServices() }
+		return s.principals.includes(q.principal, allow.principals, false) &&
+			slices.ContainsFunc(s.conditions, fences) && !slices.ContainsFunc(s.conditions, isLoose)
 	})
 }
 
-// isEveryResource accepts "*" and ARNs that name nothing but a service.
-func isEveryResource(resource string) bool {
-	arn := strings.SplitN(resource, ":", 4)
-	return resource != "" && strings.Trim(resource, "*:/") == "" || arn[0] == "arn" && strings.HasSuffix(resource, "*") && (len(arn) < 4 || strings.Trim(arn[3], "*:/") == "")
+// trusts reports whether s already lets in the callers that other does.
+func (s statement) trusts(other statement, principal string) bool {
+	s.actions, s.resources = pattern{items: []string{"*"}}, pattern{items: []string{"*"}}
+	return s.includes(other, request{principal: principal})
 }
 
 // isLifted reports whether something that s denied is no longer denied.
 func (s statement) isLifted(now []statement) bool {
-	for _, principal := range s.principals.each() {
-		for _, action := range s.actions.each() {
-			for _, resource := range s.resources.each() {
-				if !s.saidBy(now, principal, action, resource) {
-					return true
-				}
-			}
+	for q := range s.requests() {
+		if !s.saidBy(now, q) {
+			return true
 		}
 	}
 	return false
-}
-
-// liftedDeny is red where the Deny was all that kept a public Allow private.
-func liftedDeny(deny statement, now []statement) grant {
-	aboutCallers := func(s statement) bool {
-		return s.deny && (s.principals.not || slices.ContainsFunc(s.conditions, func(c condition) bool { return callerKeys[c.key] }))
-	}
-	public := func(s statement) bool {
-		return !s.deny && slices.ContainsFunc(s.principals.each(), isPublic) && !slices.ContainsFunc(s.conditions, condition.narrowsWho)
-	}
-	if aboutCallers(deny) && !slices.ContainsFunc(now, aboutCallers) && slices.ContainsFunc(now, public) {
-		return grant{rule: publicPrincipal, sentence: "A policy allows anyone, and loses the Deny that narrowed who%s."}
-	}
-	return grant{rule: broadPermission, sentence: "A Deny statement is removed or narrowed%s."}
 }

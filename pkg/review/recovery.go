@@ -6,19 +6,6 @@ import (
 	"github.com/tfseal/tfseal/pkg/plan"
 )
 
-type test func(field) bool
-
-func isTrue(f field) bool   { return f.IsTrue() }
-func isFalse(f field) bool  { return f.Kind() == plan.False }
-func isNull(f field) bool   { return f.Kind() == plan.Null }
-func notTrue(f field) bool  { return !f.IsTrue() }
-func isZero(f field) bool   { return f.Is("0") }
-func notZero(f field) bool  { return !f.Is("0") }
-func positive(f field) bool { return f.Kind() == plan.Number && !f.Is("0") }
-func present(f field) bool  { return f.Len() > 0 || !f.Is("") }
-
-func oneOf(words ...string) test { return func(f field) bool { return f.is(words...) } }
-
 // clue is what one setting says about getting the data back.
 type clue struct {
 	path     string
@@ -29,8 +16,6 @@ type clue struct {
 // clues go by attribute, not type, since providers name these alike. A %s in a
 // sentence takes the setting's value.
 var clues = []clue{
-	{"skip_destroy", isTrue, "skip_destroy is on, so the object itself is kept."},
-	{"deletion_policy", oneOf("ABANDON"), "deletion_policy abandons the object instead of deleting it."},
 	{"deletion_policy", oneOf("PREVENT"), "deletion_policy prevents deletion, so the apply will fail here."},
 	{"deletion_protection", isTrue, "deletion_protection is on, so the apply will fail here."},
 	{"deletion_protection", isFalse, "deletion_protection is off."},
@@ -63,7 +48,6 @@ var clues = []clue{
 	{"soft_delete_policy.retention_duration_seconds", positive, "Soft delete keeps it for retention_duration_seconds%s."},
 	{"soft_delete_retention_days", positive, "Unless it is purged, it can be recovered for soft_delete_retention_days%s."},
 	{"purge_protection_enabled", isFalse, "purge_protection_enabled is off, so the provider may purge it."},
-	{"spec.persistent_volume_reclaim_policy", oneOf("Retain"), "Its reclaim policy keeps the underlying disk."},
 }
 
 // recovery reads the state, because a destroy uses that and not the new

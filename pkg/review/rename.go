@@ -52,7 +52,7 @@ func (r *renames) destroyed(c change, finding int) {
 	g := r.group(c.Type)
 	g.destroyed = append(g.destroyed, candidate{nameOf(c.Before), c.Address, finding})
 	if g.old == nil {
-		g.old = settings(c.Before)
+		g.old = fingerprints(c.Before)
 	}
 }
 
@@ -60,11 +60,11 @@ func (r *renames) created(c change) {
 	g := r.group(c.Type)
 	g.created = append(g.created, candidate{name: nameOf(c.After), address: c.Address})
 	if g.fresh == nil {
-		g.fresh = settings(c.After)
+		g.fresh = fingerprints(c.After)
 	}
 }
 
-func settings(v plan.Value) map[string]uint64 {
+func fingerprints(v plan.Value) map[string]uint64 {
 	sums := map[string]uint64{}
 	for m := range v.All() {
 		if sum := fingerprint(m); sum != 0 && m.Kind() < plan.Array {

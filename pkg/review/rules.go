@@ -18,6 +18,12 @@ var (
 		check: "Confirm that the data is no longer needed, or that a backup exists and has been restored once."}
 	statefulReplace = &rule{id: "stateful-replace", severity: Red,
 		check: "The new one starts without the data. Confirm how it will be restored, or undo what forces the replacement."}
+	clusterDestroy = &rule{id: "cluster-destroy", severity: Red,
+		check: "Confirm that its workloads and their data have moved elsewhere, or that the outage is planned."}
+	dnsZoneDestroy = &rule{id: "dns-zone-destroy", severity: Red,
+		check: "Confirm that nothing uses these names. A zone that is created again can get other name servers."}
+	massDestroy = &rule{id: "mass-destroy", severity: Red,
+		check: "Check that the workspace, backend and variables are the right ones. To remove a root on purpose, plan it with destroy."}
 	openIngress = &rule{id: "open-ingress", severity: Red,
 		check: "Confirm that the whole internet should reach these ports; otherwise narrow the source range."}
 	publicPrincipal = &rule{id: "public-principal", severity: Red,
@@ -36,6 +42,14 @@ var (
 		check: "Confirm whether the change restarts it or drops data, and when it takes effect."}
 	protectionOff = &rule{id: "protection-off", severity: Orange,
 		check: "Confirm why the safeguard goes: this is often the step before a destroy."}
+	delayedDeletion = &rule{id: "delayed-deletion", severity: Orange,
+		check: "Confirm that the data is not needed for longer. What is already older may be deleted right after the apply."}
+	switchedOff = &rule{id: "switched-off", severity: Orange,
+		check: "Confirm that this is meant to stop, and that nothing relies on it."}
+	publicEndpoint = &rule{id: "public-endpoint", severity: Orange,
+		check: "Confirm that it should be reachable from the internet, and what authenticates its callers."}
+	authoritative = &rule{id: "authoritative", severity: Orange,
+		check: "Compare it with what exists now. The plan cannot show entries that were added outside this root."}
 	driftOverwritten = &rule{id: "drift-overwritten", severity: Orange,
 		check: "Find out who changed it and why. If that change must stay, put it in the configuration."}
 	imported = &rule{id: "import", severity: Orange,
@@ -60,6 +74,8 @@ var (
 		check: "Read Terraform's own text for this change, and upgrade tfseal."}
 	guardFile = &rule{id: "guard-file", severity: Orange, binding: true,
 		check: "Read the change to this file: it can weaken the review or the approval of later plans."}
+	publicDefault = &rule{id: "public-default", severity: Note,
+		check: "Turn public access off if only your own network needs it."}
 	openEgress = &rule{id: "open-egress", severity: Note,
 		check: "Narrow the destination range if the workload has no need of the internet."}
 
@@ -81,11 +97,13 @@ var (
 
 // rules is the order in which findings of one severity are shown.
 var rules = []*rule{
-	erroredPlan, policyDeny, statefulDestroy, statefulReplace, openIngress, publicPrincipal, adminAccess, publicAccessBlock,
-	unknownAction, guardFile, outOfScope, protectionOff, statefulUpdate, driftOverwritten, unknownAccess, broadPermission, newTrust,
+	erroredPlan, policyDeny, statefulDestroy, statefulReplace, clusterDestroy, dnsZoneDestroy, massDestroy,
+	openIngress, publicPrincipal, adminAccess, publicAccessBlock,
+	unknownAction, guardFile, outOfScope, protectionOff, delayedDeletion, switchedOff, statefulUpdate, driftOverwritten,
+	publicEndpoint, unknownAccess, broadPermission, authoritative, newTrust,
 	policyWarn, checkResult, costThreshold, removedRoot, rewrittenFile, terragruntHook,
 	provisioner, actionInvocation, incompletePlan, forgotten, imported, statelessReplace, statelessDestroy,
-	failedCheck, openEgress,
+	failedCheck, publicDefault, openEgress,
 }
 
 // ruleOrder is each rule's index in rules.

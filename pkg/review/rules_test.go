@@ -17,6 +17,9 @@ type ruleCase struct {
 	Fires      []string
 	// Near names the rules that the plan comes close to, and must not fire.
 	Near []string
+	// Computed are the paths that, like the blocks around them, are unknown only
+	// when the provider fills them in.
+	Computed []string
 	// Says is text that the findings must hold.
 	Says []string
 }
@@ -30,10 +33,26 @@ var clouds = map[string]*strings.Replacer{
 
 func casesOf(t testing.TB, cloud string) map[string]ruleCase {
 	text := clouds[cloud].Replace(readFile(t, "testdata/rules/any-cloud.yml"))
-	for _, topic := range []string{"data", "network", "access"} {
+	for _, topic := range []string{"data", "network", "access", "settings"} {
 		text += readFile(t, "testdata/rules/"+cloud+"-"+topic+".yml")
 	}
 	return decodeYAML[map[string]ruleCase](t, text)
+}
+
+// everyCase returns the cases of each cloud and of other providers, by their full names.
+func everyCase(t testing.TB) map[string]ruleCase {
+	all := map[string]ruleCase{}
+	for _, suite := range []string{"kubernetes", "other-providers"} {
+		for name, c := range decodeYAML[map[string]ruleCase](t, readFile(t, "testdata/rules/"+suite+".yml")) {
+			all[suite+"/"+name] = c
+		}
+	}
+	for cloud := range clouds {
+		for name, c := range casesOf(t, cloud) {
+			all[cloud+"/"+name] = c
+		}
+	}
+	return all
 }
 
 // manualRules returns the severity that docs/rules.md gives each rule, and their order.
@@ -54,35 +73,33 @@ func TestManualListsTheRules(t *testing.T) {
 func TestRules(t *testing.T) {
 	severities, _ := manualRules(t)
 	verdicts := map[review.Severity]review.Verdict{review.Red: review.DoNotApply, review.Orange: review.Care, review.Note: review.Safe}
-	for cloud := range clouds {
-		for name, c := range casesOf(t, cloud) {
-			t.Run(cloud+"/"+name, func(t *testing.T) {
-				want := review.Safe
-				for _, rule := range c.Fires {
-					if v := verdicts[severities[rule]]; v.Rank() > want.Rank() {
-						want = v
+	for name, c := range everyCase(t) {
+		t.Run(name, func(t *testing.T) {
+			want := review.Safe
+			for _, rule := range c.Fires {
+				if v := verdicts[severities[rule]]; v.Rank() > want.Rank() {
+					want = v
+				}
+			}
+			text, said := c.json(t), ""
+			for _, c.Policy.Details = range []review.Details{review.Names, review.Values} {
+				r := judge(t, text, c.Policy)
+				equal(t, firedRules(r), slices.Sorted(slices.Values(c.Fires)))
+				equal(t, r.Verdict, want)
+				said = ""
+				for _, f := range r.Findings {
+					said += f.Message + " " + f.Check + "\n"
+					if f.Severity != severities[f.Rule] || f.Check == "" || !strings.HasSuffix(f.Message, ".") || strings.Contains(f.Message, "%s") {
+						t.Errorf("ill-formed finding: %+v", f)
 					}
 				}
-				text, said := c.json(t), ""
-				for _, c.Policy.Details = range []review.Details{review.Names, review.Values} {
-					r := judge(t, text, c.Policy)
-					equal(t, firedRules(r), slices.Sorted(slices.Values(c.Fires)))
-					equal(t, r.Verdict, want)
-					said = ""
-					for _, f := range r.Findings {
-						said += f.Message + " " + f.Check + "\n"
-						if f.Severity != severities[f.Rule] || f.Check == "" || !strings.HasSuffix(f.Message, ".") || strings.Contains(f.Message, "%s") {
-							t.Errorf("ill-formed finding: %+v", f)
-						}
-					}
+			}
+			for _, phrase := range c.Says {
+				if !strings.Contains(said, phrase) {
+					t.Errorf("the findings lack %q:\n%s", phrase, said)
 				}
-				for _, phrase := range c.Says {
-					if !strings.Contains(said, phrase) {
-						t.Errorf("the findings lack %q:\n%s", phrase, said)
-					}
-				}
-			})
-		}
+			}
+		})
 	}
 }
 
@@ -113,36 +130,45 @@ func variants(v any, path string, wrap func(any) any, visit func(path string, v 
 // What is dangerous when it can be seen is not safe when apply decides it, or
 // when it is marked as a secret.
 func TestHidingAValueNeverMakesAPlanSafe(t *testing.T) {
-	for cloud := range clouds {
-		for name, c := range casesOf(t, cloud) {
-			after := &c.Set
-			if c.Create != nil {
-				after = &c.Create
+	for name, c := range everyCase(t) {
+		after := &c.Set
+		if c.Create != nil {
+			after = &c.Create
+		}
+		whole := *after
+		if c.Plan != nil || c.Drift != nil || judge(t, c.json(t), c.Policy).Verdict == review.Safe {
+			continue
+		}
+		variants(whole, "", func(v any) any { return object{"$secret": v} }, func(path string, v any) {
+			*after = v.(object)
+			if got := firedRules(judge(t, c.json(t), c.Policy)); !slices.Equal(got, slices.Sorted(slices.Values(c.Fires))) {
+				t.Errorf("%s: with %s sensitive, it fires %v", name, path, got)
 			}
-			whole := *after
-			if c.Plan != nil || c.Drift != nil || judge(t, c.json(t), c.Policy).Verdict == review.Safe {
-				continue
+		})
+		expressions := referringTo(whole)
+		c.Plan = object{"configuration": object{"root_module": object{"resources": []object{{"address": c.Type + ".this", "expressions": expressions}}}}}
+		variants(whole, "", func(any) any { return "(unknown)" }, func(path string, v any) {
+			*after = v.(object)
+			if !slices.ContainsFunc(c.Computed, func(p string) bool { return strings.HasPrefix(p, path) }) && judge(t, c.json(t), c.Policy).Verdict == review.Safe {
+				t.Errorf("%s: with %s unknown, it is safe", name, path)
 			}
-			variants(whole, "", func(v any) any { return object{"$secret": v} }, func(path string, v any) {
-				*after = v.(object)
-				if got := firedRules(judge(t, c.json(t), c.Policy)); !slices.Equal(got, slices.Sorted(slices.Values(c.Fires))) {
-					t.Errorf("%s/%s: with %s sensitive, it fires %v", cloud, name, path, got)
-				}
-			})
-			expressions := object{}
-			for attribute := range whole {
-				expressions[attribute] = object{"references": []string{"local.later"}}
+		})
+	}
+}
+
+// referringTo returns the expressions of a block that sets each attribute of v,
+// nested ones too, to something that is known only after apply.
+func referringTo(v object) object {
+	expressions := object{}
+	for attribute, value := range v {
+		expressions[attribute] = object{"references": []string{"local.later"}}
+		if blocks, isList := value.([]any); isList && len(blocks) > 0 {
+			if block, isBlock := blocks[0].(object); isBlock {
+				expressions[attribute] = []object{referringTo(block)}
 			}
-			c.Plan = object{"configuration": object{"root_module": object{"resources": []object{{"address": c.Type + ".this", "expressions": expressions}}}}}
-			variants(whole, "", func(any) any { return "(unknown)" }, func(path string, v any) {
-				// These blocks are unknown as a whole only when the provider computes them.
-				computed := slices.Contains([]string{".settings", ".settings[]", ".settings[].ip_configuration"}, path)
-				if *after = v.(object); !computed && judge(t, c.json(t), c.Policy).Verdict == review.Safe {
-					t.Errorf("%s/%s: with %s unknown, it is safe", cloud, name, path)
-				}
-			})
 		}
 	}
+	return expressions
 }
 
 func TestEveryRuleHasAHitAndANearMissOnEveryCloud(t *testing.T) {

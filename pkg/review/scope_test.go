@@ -82,7 +82,7 @@ func TestTheDatabaseComesBeforeTheHarmlessDeletes(t *testing.T) {
 	p := planSketch{Others: slices.Repeat([]sketch{{Type: "aws_route53_record", Delete: object{}}}, 481)}
 	p.Others[300].Type = "aws_db_instance"
 	r := judge(t, p.json(t), values)
-	equal(t, len(r.Findings), 481)
+	equal(t, len(r.Findings), 482) // one is about the whole root
 	equal(t, r.Findings[0].Address, "aws_db_instance.this")
 	equal(t, r.Verdict, review.DoNotApply)
 }

@@ -1,22 +1,31 @@
 package review
 
-import "github.com/tfseal/tfseal/pkg/plan"
+import (
+	"strings"
+
+	"github.com/tfseal/tfseal/pkg/plan"
+)
 
 // source is what the rules need from the plan's configuration.
 type source struct {
 	// provisioners holds their types, by the address of the resource block.
 	provisioners map[string][]string
-	// references has each access attribute that is not a constant, with the
+	// references has each watched attribute that is not a constant, with the
 	// addresses that it refers to.
-	references map[setting][]string
+	references map[location][]string
+	// constants has the watched attributes that are set to a constant.
+	constants map[location]bool
+	// hasResources is false for a plan that comes without its configuration.
+	hasResources bool
+	names        settingNames
 	// arguments and defaults are keyed by module and name: "module.db.var.acl".
 	arguments map[string]argument
 	// nullDefaults has the variables that are null unless they are given.
 	nullDefaults map[string]bool
 }
 
-// setting is one attribute of a resource block.
-type setting struct{ block, attribute string }
+// location is one attribute of a resource block, or of a block nested in it.
+type location struct{ block, attribute string }
 
 // argument is what a variable is given.
 type argument struct {
@@ -25,7 +34,10 @@ type argument struct {
 }
 
 func newSource() source {
-	return source{map[string][]string{}, map[setting][]string{}, map[string]argument{}, map[string]bool{}}
+	return source{
+		provisioners: map[string][]string{}, references: map[location][]string{}, constants: map[location]bool{},
+		names: settingNames{}, arguments: map[string]argument{}, nullDefaults: map[string]bool{},
+	}
 }
 
 func (s *source) addVariable(name string, value plan.Value) {
@@ -57,12 +69,39 @@ func (s *source) addResource(b *plan.Block) {
 	for p := range b.Body.Get("provisioners").All() {
 		s.provisioners[block] = appendNew(s.provisioners[block], p.Get("type").Text())
 	}
-	for expression := range b.Body.Get("expressions").All() {
-		if accessAttributes[string(expression.Key())] && !expression.Get("constant_value").Exists() {
-			s.references[setting{block, string(expression.Key())}] = appendReferences(nil, b.Module, expression)
+	s.hasResources = true
+	s.addExpressions(b, b.Body.Get("expressions"), isUnrecognized(strings.Split(b.Name, ".")[0]))
+}
+
+// addExpressions records the attributes that rules watch, or all of them.
+func (s *source) addExpressions(b *plan.Block, body plan.Value, all bool) {
+	for expression := range body.All() {
+		name := expression.Key()
+		if all || accessAttributes[string(name)] || s.names.lookUp(name) != nil {
+			at := location{b.Module + b.Name, string(name)}
+			if constant := expression.Get("constant_value"); !constant.Exists() {
+				s.references[at] = appendReferences(s.references[at], b.Module, expression)
+			} else if constant.Kind() != plan.Null {
+				s.constants[at] = true
+			}
+		}
+		if expression.Kind() == plan.Array {
+			for nested := range expression.All() {
+				s.addExpressions(b, nested, all)
+			}
 		}
 	}
 }
+
+// computes reports whether the attribute is set to an expression, which may be
+// what makes it unknown. Otherwise the provider is just filling in a default.
+func (s *source) computes(at location) bool {
+	references, isSet := s.references[at]
+	return isSet && !s.isNull(references)
+}
+
+// sets reports whether the attribute's value was chosen, rather than defaulted.
+func (s *source) sets(at location) bool { return !s.hasResources || s.constants[at] || s.computes(at) }
 
 func appendReferences(list []string, module string, v plan.Value) []string {
 	for reference := range v.Get("references").All() {

@@ -52,9 +52,9 @@ func (p pattern) includes(item string, from pattern, fold bool) bool {
 }
 
 // includes reports whether s already says what other says about one request.
-func (s statement) includes(other statement, principal, action, resource string) bool {
-	if s.deny != other.deny || !s.actions.includes(action, other.actions, true) ||
-		!s.resources.includes(resource, other.resources, false) || !s.principals.includes(principal, other.principals, false) {
+func (s statement) includes(other statement, q request) bool {
+	if s.deny != other.deny || !s.actions.includes(q.action, other.actions, true) ||
+		!s.resources.includes(q.resource, other.resources, false) || !s.principals.includes(q.principal, other.principals, false) {
 		return false
 	}
 	for _, c := range s.conditions {
@@ -151,53 +151,4 @@ func documentStatements(document field) []statement {
 		statements = append(statements, s)
 	}
 	return statements
-}
-
-var (
-	// callerKeys say who or where the caller is, and cannot be forged.
-	callerKeys = set(`aws:principalorgid aws:principalorgpaths aws:principalaccount aws:principalarn aws:userid
-		aws:sourcearn aws:sourceaccount aws:sourceowner aws:sourceorgid aws:sourceorgpaths aws:sourcevpc aws:sourcevpce aws:sourceip
-		kms:calleraccount s3:dataaccesspointaccount s3:dataaccesspointarn
-		token.actions.githubusercontent.com:sub token.actions.githubusercontent.com:job_workflow_ref
-		token.actions.githubusercontent.com:repository token.actions.githubusercontent.com:repository_id
-		token.actions.githubusercontent.com:repository_owner_id`)
-	// Operators that are negated, or that pass when the key is absent
-	// (IfExists, ForAllValues), leave the door open.
-	matchingOperators = set(`stringequals stringequalsignorecase stringlike arnequals arnlike ipaddress`)
-)
-
-// narrowsWho reports whether only certain callers can meet c.
-func (c condition) narrowsWho() bool {
-	if !callerKeys[c.key] || !matchingOperators[strings.TrimPrefix(c.operator, "foranyvalue:")] || len(c.values) == 0 {
-		return false
-	}
-	return internet(c.values) == [2]string{} && !slices.ContainsFunc(c.values, func(value string) bool {
-		// A policy variable such as ${aws:PrincipalAccount} is whatever the caller's is.
-		return matchesAnyone(value) || strings.Contains(strings.ToLower(value), "${"+c.key)
-	})
-}
-
-func matchesAnyone(value string) bool {
-	wildcard := strings.IndexAny(value, "*?")
-	if wildcard < 0 {
-		return false
-	}
-	if arn := strings.SplitN(value, ":", 6); arn[0] == "arn" {
-		// An account, or a bucket's whole name, must be spelt out.
-		if len(arn) < 6 {
-			return true
-		}
-		owner := arn[4]
-		if owner == "" {
-			owner, _, _ = strings.Cut(arn[5], "/")
-		}
-		return strings.ContainsAny(owner, "*?")
-	}
-	return !strings.ContainsAny(strings.TrimPrefix(value[:wildcard], "repo:"), "/:")
-}
-
-// isPublic reports whether anyone can be this principal.
-func isPublic(principal string) bool {
-	return principal == "*" || strings.HasPrefix(principal, "arn:") && matchesAnyone(principal) ||
-		strings.HasSuffix(principal, ":oidc-provider/token.actions.githubusercontent.com")
 }

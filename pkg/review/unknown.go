@@ -6,7 +6,8 @@ import (
 )
 
 // accessAttributes decide who gets in, and are often computed when not set.
-var accessAttributes = set(strings.Join(policyAttributes, " ") + ` ingress security_rule ` + strings.Join(computedGrants, " "))
+var accessAttributes = set(strings.Join(policyAttributes, " ") + ` ingress security_rule scope
+	ec2_inbound_permission ip_rule ip_rules ip_restriction scm_ip_restriction allowed_ip_range ` + strings.Join(computedGrants, " "))
 
 // computedGrants are the access attributes that bindings read.
 var computedGrants = []string{"managed_policy_arns", "acl", "access_control_policy", "role_entity", "access", "allowed_principals"}
@@ -20,8 +21,10 @@ type unknownAttribute struct {
 	before []statement
 }
 
+const accessIsUnknown = "The access that %s allows is unknown until apply, so it cannot be assessed."
+
 func (r *reviewer) findUnknown(address string, attributes ...string) {
-	r.find(unknownAccess, address, say("The access that %s allows is unknown until apply, so it cannot be assessed.", paths(attributes...)))
+	r.find(unknownAccess, address, say(accessIsUnknown, paths(attributes...)))
 }
 
 // noteUnknown postpones the finding until the configuration tells whether the
@@ -30,11 +33,32 @@ func (r *reviewer) noteUnknown(c change, attribute string, certain bool, before 
 	r.unknowns = append(r.unknowns, unknownAttribute{c.Address, attribute, certain || c.effect.has(updates), before})
 }
 
+// pendingFinding depends on how the source sets an attribute. The source comes
+// last in a plan.
+type pendingFinding struct {
+	address string
+	// decide returns a nil rule if there is nothing to find.
+	decide func(s *source, block string) (*rule, message)
+}
+
+func (r *reviewer) postpone(c change, decide func(s *source, block string) (*rule, message)) {
+	r.pending = append(r.pending, pendingFinding{c.Address, decide})
+}
+
+func (r *reviewer) judgePending() {
+	for _, p := range r.pending {
+		if rule, m := p.decide(&r.source, withoutKeys(p.address)); rule != nil {
+			r.find(rule, p.address, m)
+		}
+	}
+}
+
 func (r *reviewer) judgeUnknowns() {
 	users := map[string][]unknownAttribute{} // by the block that they refer to
 	for _, u := range r.unknowns {
-		references, isSet := r.source.references[setting{withoutKeys(u.address), u.attribute}]
-		if u.certain || isSet && !r.source.isNull(references) {
+		at := location{withoutKeys(u.address), u.attribute}
+		references := r.source.references[at]
+		if u.certain || r.source.computes(at) {
 			r.findUnknown(u.address, u.attribute)
 		}
 		for i, block := range references {

@@ -32,8 +32,8 @@ a replacement is never excused by its mode: {type: STATEFUL, before: {name: a}, 
 the policy declares a type stateful: {type: STATELESS, delete: {}, policy: {statefultypes: [STATELESS]}, fires: [stateful-destroy]}
 a namespace in a manifest is destroyed: {type: kubernetes_manifest, delete: {manifest: {kind: Namespace}}, fires: [stateful-destroy]}
 a service in a manifest is destroyed: {type: kubernetes_manifest, delete: {manifest: {kind: Service}}, fires: [destroy]}
-a volume is destroyed:
-  {type: kubernetes_persistent_volume_v1, delete: {spec: [{persistent_volume_reclaim_policy: Retain}]}, fires: [stateful-destroy], says: [keeps the underlying disk]}
+a retained volume is destroyed:
+  {type: kubernetes_persistent_volume_v1, delete: {spec: [{persistent_volume_reclaim_policy: Retain}]}, fires: [destroy], says: [keeps the underlying disk]}
 a cluster administrator is added:
   {type: kubernetes_cluster_role_binding_v1, create: {role_ref: [{name: cluster-admin}], subject: [{name: ci}]}, fires: [admin-access]}
 a cluster is opened:
@@ -142,3 +142,18 @@ a change is smuggled into scope by a move:
 a change is in scope:
   {type: STATELESS, create: {}, policy: {production: true, scope: [{address: STATELESS.*, actions: [create]}]}, near: [out-of-scope]}
 what is out of scope does not change: {type: STATELESS, before: {}, policy: {scope: [{address: STATEFUL.*}]}, near: [out-of-scope]}
+
+most of a root is destroyed:
+  others: &five
+    - {type: STATELESS, address: STATELESS.a, delete: {id: a}}
+    - {type: STATELESS, address: STATELESS.b, delete: {id: b}}
+    - {type: STATELESS, address: STATELESS.c, delete: {id: c}}
+    - {type: STATELESS, address: STATELESS.d, delete: {id: d}}
+    - {type: STATELESS, address: STATELESS.e, delete: {id: e}}
+  type: STATELESS
+  before: {id: stays}
+  fires: [mass-destroy, destroy]
+  says: [destroys 5 of the 6 existing resources]
+a whole root is destroyed as something new comes: {type: STATELESS, create: {}, others: *five, fires: [mass-destroy, destroy], says: [all 5]}
+a declared destroy: {others: *five, policy: {destroy: true}, fires: [destroy], near: [mass-destroy]}
+a declared destroy still names the data: {type: STATEFUL, delete: {}, others: *five, policy: {destroy: true}, fires: [destroy, stateful-destroy]}

@@ -47,7 +47,7 @@ the Deny that kept it private goes:
   type: aws_s3_bucket_policy
   before: {policy: {$json: {Statement: [*public, {<<: *public, Effect: Deny, Condition: {StringNotEquals: {"aws:SourceVpce": vpce-1}}}]}}}
   set: {policy: {$json: {Statement: [*public]}}}
-  fires: [public-principal]
+  fires: [public-principal, broad-permission]
 any repository on GitHub may assume a role:
   type: aws_iam_role
   create:

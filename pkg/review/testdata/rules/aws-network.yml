@@ -42,7 +42,7 @@ a Lightsail port is open by default:
   {type: aws_lightsail_instance_public_ports, create: {port_info: [{protocol: tcp, from_port: 22, to_port: 22, cidrs: (unknown)}]}, fires: [open-ingress]}
 
 an ACL allows anyone:
-  {type: aws_network_acl_rule, create: {rule_action: allow, egress: false, protocol: "-1", cidr_block: 0.0.0.0/0}, fires: [open-ingress]}
+  {type: aws_network_acl_rule, create: {rule_action: allow, egress: false, protocol: "-1", cidr_block: 0.0.0.0/0}, fires: [broad-permission]}
 an ACL denies anyone:
   {type: aws_network_acl_rule, create: {rule_action: deny, egress: false, protocol: "-1", cidr_block: 0.0.0.0/0}, near: [open-ingress]}
 an ACL stops denying:

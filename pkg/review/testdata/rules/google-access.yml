@@ -1,8 +1,8 @@
 anyone may read: {type: google_storage_bucket_iam_member, create: &public {role: roles/storage.objectViewer, member: allUsers}, fires: [public-principal]}
-any account may invoke: {type: google_cloud_run_v2_service_iam_binding, create: {role: roles/run.invoker, members: [allAuthenticatedUsers]}, fires: [public-principal]}
+any account may invoke: {type: google_cloud_run_v2_service_iam_binding, create: {role: roles/run.invoker, members: [allAuthenticatedUsers]}, fires: [public-principal, authoritative]}
 a condition narrows nobody: {type: google_storage_bucket_iam_member, create: {<<: *public, condition: [{expression: x}]}, fires: [public-principal]}
 a whole policy is public:
-  {type: google_storage_bucket_iam_policy, create: {policy_data: {$json: {bindings: [{role: roles/viewer, members: [allUsers]}]}}}, fires: [public-principal]}
+  {type: google_storage_bucket_iam_policy, create: {policy_data: {$json: {bindings: [{role: roles/viewer, members: [allUsers]}]}}}, fires: [public-principal, authoritative]}
 a namesake may read: {type: google_storage_bucket_iam_member, create: {<<: *public, member: "group:allUsers@example.com"}, fires: [new-trust], near: [public-principal]}
 a public binding loses another member:
   {type: google_storage_bucket_iam_binding, before: {role: roles/viewer, members: [allUsers, "user:a"]}, set: {members: [allUsers]}, near: [public-principal, new-trust]}
@@ -34,7 +34,7 @@ a pool's provider gains a condition:
 a reader becomes an owner: {type: google_storage_bucket_access_control, before: {entity: user-a, role: READER}, set: {role: OWNER}, fires: [new-trust]}
 an ACL gains a user: {type: google_storage_bucket_acl, before: {role_entity: []}, set: {role_entity: ["WRITER:user-a"]}, fires: [new-trust]}
 
-a policy is unknown: {type: google_project_iam_policy, create: {policy_data: (unknown)}, fires: [unknown-access]}
+a policy is unknown: {type: google_pubsub_topic_iam_policy, create: {policy_data: (unknown)}, fires: [unknown-access, authoritative]}
 an empty policy becomes unknown: {type: google_project_iam_policy, before: {policy_data: ""}, set: {policy_data: (unknown)}, fires: [unknown-access]}
 an entry of an ACL is unknown: {type: google_storage_bucket_acl, create: {role_entity: [(unknown)]}, fires: [unknown-access]}
 a dataset's access is merely computed: {type: google_bigquery_dataset, create: {access: (unknown)}, near: [unknown-access]}

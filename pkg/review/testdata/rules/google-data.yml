@@ -5,7 +5,7 @@ a database is replaced:
   replace: [region]
   fires: [stateful-replace]
   says: [region forces, deletion_protection is off, Backups are off, new value of deletion_protection does not apply]
-a document store is abandoned: {type: google_firestore_database, delete: {deletion_policy: ABANDON}, fires: [stateful-destroy], says: [abandons]}
+a document store is abandoned: {type: google_firestore_database, delete: {deletion_policy: ABANDON}, fires: [destroy], says: [abandons]}
 a bucket is destroyed:
   type: google_storage_bucket
   delete: {force_destroy: true, soft_delete_policy: [{retention_duration_seconds: 604800}]}

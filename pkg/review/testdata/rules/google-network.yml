@@ -31,7 +31,8 @@ a policy allows anyone:
   fires: [open-ingress]
 App Engine allows anyone: {type: google_app_engine_firewall_rule, create: {action: ALLOW, source_range: "*"}, fires: [open-ingress]}
 a database allows anyone:
-  {type: google_sql_database_instance, create: {settings: [{ip_configuration: [{authorized_networks: [{value: 0.0.0.0/0}]}]}]}, fires: [open-ingress]}
+  {type: google_sql_database_instance, create: {settings: [{ip_configuration: [{authorized_networks: [{value: 0.0.0.0/0}]}]}]}, fires: [open-ingress],
+   computed: &settings [".settings[].ip_configuration"]}
 
 egress to anywhere:
   {type: google_compute_firewall, create: {direction: EGRESS, destination_ranges: [0.0.0.0/0], allow: [{protocol: all}]}, fires: [open-egress], near: [open-ingress]}
@@ -40,5 +41,5 @@ egress within the network: {type: google_compute_firewall, create: {direction: E
 a source is unknown: {type: google_compute_firewall, create: {<<: *ssh, source_ranges: (unknown)}, fires: [unknown-access]}
 what is allowed is unknown: {type: google_compute_firewall, create: {<<: *ssh, allow: (unknown)}, fires: [unknown-access]}
 a database's network is unknown:
-  {type: google_sql_database_instance, create: {settings: [{ip_configuration: [{authorized_networks: [{value: (unknown)}]}]}]}, fires: [unknown-access]}
+  {type: google_sql_database_instance, create: {settings: [{ip_configuration: [{authorized_networks: [{value: (unknown)}]}]}]}, fires: [unknown-access], computed: *settings}
 a database's networks are merely computed: {type: google_sql_database_instance, create: {settings: [{ip_configuration: (unknown)}]}, near: [unknown-access]}
