@@ -79,7 +79,10 @@ func (r *Review) Add(p Policy, secrets *redact.Secrets, found ...Reported) ([]Re
 			f.Detail = ""
 		}
 		f.Message, f.Detail = secrets.Redact(f.Message), secrets.Redact(f.Detail)
-		f.Address = secrets.Redact(f.Address)
+		// The other addresses are names from the repository, which exceptions must match.
+		if f.Rule == CheckResult {
+			f.Address = secrets.Redact(f.Address)
+		}
 		shown[i] = f
 	}
 	r.add(p, shown)
