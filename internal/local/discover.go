@@ -28,7 +28,7 @@ type discovery struct {
 	Unlisted   []string           `json:"unlisted"`
 	Terragrunt []string           `json:"terragrunt"`
 	Problems   []string           `json:"problems"`
-	Notes      []string           `json:"notes"`
+	Notes      []string           `json:"notes,omitempty"`
 
 	templates []string
 }
