@@ -128,7 +128,8 @@ func TestDoctorFollowsTheSetUp(t *testing.T) {
 	p.hub.SetEnvironment(githubtest.Environment{Name: "production", Reviewers: []string{"first", "second"}, PreventSelfReview: true, NoAdminBypass: true})
 	p.hub.SetVariable("TFSEAL_RECIPIENT", p.tfseal(0, p.env, "keygen", "--key-file", ".git/key").Stdout)
 	p.hub.SetSecret("production", "TFSEAL_KEY")
-	contains(t, p.tfseal(0, p.env, "doctor", "--encryption-key", ".git/key").Stdout, "the recipient of your key", "Faults: 0. Warnings: 0. Not checked: 0.")
+	contains(t, p.tfseal(0, p.env, "doctor", "--encryption-key", ".git/key").Stdout, "the recipient of your key", "/.tfseal.yml @OWNER",
+		"apply: repo:acme/infra:environment:production", "Faults: 0. Warnings: 1. Not checked: 0.")
 	contains(t, p.tfseal(1, p.env, "doctor", "--repository", "acme/other").Stderr, "acme/other", "404")
 	if reads, all := p.hub.Count("GET"), p.hub.Count(""); reads != all {
 		t.Errorf("of %d requests, only %d were reads", all, reads)

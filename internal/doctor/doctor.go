@@ -1,5 +1,5 @@
 // Package doctor checks a repository's set-up for tfseal, in its files and on
-// GitHub, and says how to mend each fault. It changes nothing.
+// GitHub, and says how to fix each fault. It changes nothing.
 package doctor
 
 import (
@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tfseal/tfseal/internal/bundle"
+	"github.com/tfseal/tfseal/internal/config"
 	"github.com/tfseal/tfseal/internal/exit"
 	"github.com/tfseal/tfseal/internal/flow"
 	"github.com/tfseal/tfseal/internal/github"
@@ -58,27 +59,37 @@ type examination struct {
 // Examine checks the checkout's workflows and .tfseal.yml against GitHub.
 func Examine(ctx context.Context, client *github.Client, checkout *flow.Checkout, o Options) (Report, error) {
 	x := &examination{Options: o, client: client}
-	var err error
-	if x.repository, err = client.Repository(ctx); err != nil {
+	repository, err := client.Repository(ctx)
+	if err != nil {
 		return nil, err
+	}
+	x.repository = repository
+	cfg, err := checkout.Config()
+	if err != nil {
+		x.about(config.FileName, "settings")(Fault, "the file is invalid", err.Error())
+		cfg = &config.File{}
 	}
 	callers := x.callers(checkout.Path(workflowsDir))
 	for _, c := range callers {
 		x.permissions(c)
+		x.followUps(c)
 		x.encryption(ctx, c)
 	}
-	stages := x.stages(checkout, callers)
+	stages := x.stages(checkout, cfg, callers)
 	for _, s := range stages {
 		x.environment(ctx, s)
 	}
 	x.exposedKey(ctx, stages)
+	x.codeOwners(checkout, cfg, callers)
+	x.subjects(ctx, callers, stages)
 	return x.report, ctx.Err()
 }
 
 // about returns a function that records the result of one check.
 func (x *examination) about(subject, check string) func(level Level, found string, cure ...string) {
 	return func(level Level, found string, cure ...string) {
-		if f := (Finding{level, subject, check, found, strings.Join(cure, "\n")}); !slices.Contains(x.report, f) {
+		f := Finding{level, subject, check, found, strings.Join(cure, "\n")}
+		if !slices.Contains(x.report, f) {
 			x.report = append(x.report, f)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/tfseal/tfseal/internal/github"
 	"github.com/tfseal/tfseal/internal/testing/githubtest"
 	"github.com/tfseal/tfseal/internal/testing/testrig"
+	"github.com/tfseal/tfseal/internal/workflow"
 )
 
 // patient is a repository whose set-up is sound until a test spoils it.
@@ -21,7 +22,9 @@ type patient struct {
 	t *testing.T
 	Options
 	workflow, settings string
-	private            bool
+	owners             string
+	more               testrig.Files
+	config             githubtest.Config
 	environments       []githubtest.Environment
 	recipient          string
 	// secrets lists the environments that have the key. "" is the repository.
@@ -33,6 +36,7 @@ func sound(t *testing.T) *patient {
 	recipient, _ := newKey(t)
 	return &patient{
 		t: t, workflow: testrig.Read(t, testrig.Top(), "workflows", "one-root.yml"), recipient: recipient, secrets: []string{"production"},
+		owners: "* @acme/platform", more: testrig.Files{},
 		environments: []githubtest.Environment{{Name: "production", Reviewers: []string{"first", "second"}, PreventSelfReview: true, NoAdminBypass: true}},
 	}
 }
@@ -56,7 +60,7 @@ func (p *patient) edit(pattern, with string) {
 func (p *patient) input(line string) { p.edit("    with:\n", "    with:\n      "+line+"\n") }
 
 func (p *patient) examine() Report {
-	hub := githubtest.New(githubtest.Config{Private: p.private})
+	hub := githubtest.New(p.config)
 	for _, e := range p.environments {
 		hub.SetEnvironment(e)
 	}
@@ -73,7 +77,8 @@ func (p *patient) examine() Report {
 	client, err := github.New(github.Options{Repository: hub.Repository(), Token: hub.Token("maintainer", nil), APIURL: hub.URL(), HTTP: hub.Client(), Sleep: hub.Sleep})
 	must(p.t, err)
 	top := p.t.TempDir()
-	testrig.Write(p.t, top, testrig.Files{workflowsDir + "/terraform.yml": p.workflow, ".tfseal.yml": p.settings, "infra/main.tf": ""})
+	testrig.Write(p.t, top, testrig.Files{workflowsDir + "/terraform.yml": p.workflow, ".tfseal.yml": p.settings, "infra/main.tf": "", "CODEOWNERS": p.owners})
+	testrig.Write(p.t, top, p.more)
 	report, err := Examine(p.t.Context(), client, &flow.Checkout{Top: top, Dir: "."}, p.Options)
 	must(p.t, err)
 	return report
@@ -112,6 +117,30 @@ func TestFindings(t *testing.T) {
 		"no permissions":        {func(p *patient) { p.edit(`(?s)    permissions:\n.*id-token: write\n`, "") }, "FAULT permissions"},
 		"write-all":             {func(p *patient) { p.edit(`(?s)    permissions:\n.*id-token: write`, "    permissions: write-all") }, "warning permissions"},
 		"command, cannot spend": {func(p *patient) { p.input("approval: command") }, "FAULT permissions"},
+		"no follow-up runs":     {func(p *patient) { p.edit("working-directory: infra", "") }, "warning follow-up runs"},
+		"follow-up runs":        {func(p *patient) { p.workflow = testrig.Read(p.t, testrig.Top(), "workflows/monorepo.yml") }, ""},
+		"vendored": {func(p *patient) {
+			p.edit("your-org/tfseal/.*", "./"+workflow.VendoredPath)
+			files, err := workflow.Vendor(workflow.Source{Repository: "your-org/tfseal", Commit: strings.Repeat("a", 40)})
+			must(p.t, err)
+			for _, file := range files {
+				p.more[file.Path] = string(file.Content)
+			}
+		}, ""},
+
+		"no owners":                   {func(p *patient) { p.owners = "" }, "warning code owners"},
+		"exact owners, from Windows":  {func(p *patient) { p.owners = "\uFEFF/.tfseal.yml @a\r\n/.github/ @a\r\n/CODEOWNERS @a\r\n" }, ""},
+		"owners of one workflow":      {func(p *patient) { p.owners = "/.tfseal.yml @a\nterraform.yml @a\nCODEOWNERS @a" }, "warning code owners"},
+		"a later line without owners": {func(p *patient) { p.owners += "\n*.yml" }, "warning code owners"},
+		"the first file wins":         {func(p *patient) { p.more[".github/CODEOWNERS"] = "/docs/ @a" }, "warning code owners"},
+		"broken owners":               {func(p *patient) { p.owners = "* platform" }, "unknown code owners"},
+
+		"subjects forbidden":     {func(p *patient) { p.denied = "oidc" }, "unknown subjects"},
+		"Azure in a merge queue": {func(p *patient) { p.edit("  push:", "  merge_group:\n  push:"); p.input("azure-plan-client-id: x") }, "warning merge queue"},
+		"a subject too long for Google": {func(p *patient) {
+			p.input("google-identity-provider: x")
+			p.input("plan-environment: " + strings.Repeat("a", 100))
+		}, "warning plan"},
 
 		"a mistyped environment": {func(p *patient) { p.edit("environment: production", "environment: prod") }, "FAULT reviewers, FAULT key"},
 		"an expression":          {func(p *patient) { p.edit("environment: production", "environment: ${{ inputs.to }}") }, "unknown environment"},
@@ -131,7 +160,7 @@ func TestFindings(t *testing.T) {
 		"a misspelt mode":        {func(p *patient) { p.input("approval: enviroment") }, "FAULT approval"}, //nolint:misspell // on purpose
 
 		"no variable":          {func(p *patient) { p.recipient = "" }, "FAULT encryption"},
-		"no variable, private": {func(p *patient) { p.recipient, p.private = "", true }, "warning encryption"},
+		"no variable, private": {func(p *patient) { p.recipient, p.config.Private = "", true }, "FAULT encryption"},
 		"no recipient":         {func(p *patient) { p.edit("encryption-recipient.*", "") }, "FAULT encryption"},
 		"plaintext by choice":  {func(p *patient) { p.edit("encryption-recipient.*", "unsafe-allow-plaintext: true") }, "warning encryption"},
 		"a key as recipient":   {func(p *patient) { p.recipient = "AGE-SECRET-KEY-1EXPOSED" }, "FAULT encryption"},
@@ -169,6 +198,39 @@ func TestFindings(t *testing.T) {
 	}
 }
 
+func TestSubjects(t *testing.T) {
+	const ids = "repo:acme@7001/infra@700100"
+	for name, c := range map[string]struct {
+		change func(*patient)
+		want   []string
+	}{
+		"by name": {func(*patient) {}, []string{
+			"plan repo:acme/infra:pull_request", "plan repo:acme/infra:ref:refs/heads/main", "apply repo:acme/infra:environment:production",
+		}},
+		"with ids, in plan environments": {func(p *patient) { p.config.SubjectHasIDs = true; p.input(`plan-environment: "{0}:plan"`) }, []string{
+			"plan " + ids + ":environment:production%3Aplan", "apply " + ids + ":environment:production",
+		}},
+		"of other claims": {func(p *patient) {
+			p.config.SubjectClaims = []string{"context", "job_workflow_ref"}
+			p.edit("  pull_request:\n", "")
+		}, []string{
+			"plan ref:refs/heads/main:job_workflow_ref:JOB_WORKFLOW_REF", "apply environment:production:job_workflow_ref:JOB_WORKFLOW_REF",
+		}},
+	} {
+		p := sound(t)
+		c.change(p)
+		var got []string
+		for _, f := range p.examine() {
+			if f.Subject == subjectsHeading {
+				got = append(got, f.Check+" "+f.Found)
+			}
+		}
+		if diff := cmp.Diff(c.want, got); diff != "" {
+			t.Errorf("%s:\n%s", name, diff)
+		}
+	}
+}
+
 func TestPublishedCallersHaveThePermissionsTheyNeed(t *testing.T) {
 	files, err := filepath.Glob(filepath.Join(testrig.Top(), "workflows", "*.yml"))
 	must(t, err)
@@ -184,7 +246,7 @@ func TestPublishedCallersHaveThePermissionsTheyNeed(t *testing.T) {
 			}
 		}
 	}
-	if checked < len(files)-1 { // drift.yml neither saves a plan nor applies one
+	if checked < len(files)-2 { // drift.yml and unlock.yml neither save a plan nor apply one
 		t.Errorf("only %d of %d callers were recognized", checked, len(files))
 	}
 }

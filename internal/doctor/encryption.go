@@ -65,12 +65,12 @@ func (x *examination) encryption(ctx context.Context, c caller) {
 
 func (x *examination) unencrypted(c caller, cause string, cure ...string) {
 	switch say := x.about(c.where, "encryption"); {
+	case c.with["unsafe-allow-plaintext"] != "true":
+		say(Fault, cause+"no plan can be saved", cure...)
 	case x.repository.Private:
 		say(Warning, cause+"whoever can read the repository can read state and variables in its plans", cure...)
-	case c.with["unsafe-allow-plaintext"] == "true":
-		say(Warning, cause+"any GitHub account can read state and variables in its plans", cure...)
 	default:
-		say(Fault, cause+"this public repository cannot plan", cure...)
+		say(Warning, cause+"any GitHub account can read state and variables in its plans", cure...)
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 // stage is an environment as one caller applies to it.
 type stage struct {
 	config.Environment
+	caller                    caller
 	selfApproval, requireCode bool
 	// approvers is the workflow's list, which narrows the environment's.
 	approvers []string
@@ -29,12 +30,7 @@ func (c caller) environment() string { return cmp.Or(c.with["environment"], flow
 func (c caller) approval() string    { return cmp.Or(c.with["approval"], "environment") }
 
 // stages lists the environments that the callers apply to.
-func (x *examination) stages(checkout *flow.Checkout, callers []caller) (stages []stage) {
-	cfg, err := checkout.Config()
-	if err != nil {
-		x.about(config.FileName, "settings")(Fault, "the file is invalid", err.Error())
-		cfg = &config.File{}
-	}
+func (x *examination) stages(checkout *flow.Checkout, cfg *config.File, callers []caller) (stages []stage) {
 	if len(callers) == 0 {
 		callers = []caller{{}}
 	}
@@ -43,12 +39,13 @@ func (x *examination) stages(checkout *flow.Checkout, callers []caller) (stages 
 			continue
 		}
 		for _, name := range x.environmentsOf(checkout, cfg, c) {
-			s := stage{Environment: cfg.Environment(name), secret: reference("secrets", c.key)}
+			s := stage{Environment: cfg.Environment(name), caller: c, secret: reference("secrets", c.key)}
 			s.selfApproval, s.requireCode = c.with["allow-self-approval"] == "true", c.with["require-code"] == "true"
 			if listed := c.with["approvers"]; !isExpression(listed) {
 				s.approvers = options.Words(listed)
 			}
-			if s.Approval = cmp.Or(s.Approval, c.approval()); isExpression(name + s.Approval) {
+			s.Approval = cmp.Or(s.Approval, c.approval())
+			if isExpression(name + s.Approval) {
 				x.about(c.where, "environment")(Unknown, "an expression chooses the environment or its approval", "tfseal doctor --environment NAME")
 			} else {
 				stages = append(stages, s)

@@ -11,11 +11,14 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/tfseal/tfseal/internal/workflow"
 )
 
 const workflowsDir = ".github/workflows"
 
-type workflow struct {
+type workflowFile struct {
+	On          yaml.Node
 	Permissions yaml.Node
 	Jobs        map[string]job
 }
@@ -35,8 +38,10 @@ type step struct {
 
 // caller is a job that calls the reusable workflow, or a step that runs the action.
 type caller struct {
-	where string
-	with  map[string]string
+	file, where string
+	// on is the workflow's triggers.
+	on   yaml.Node
+	with map[string]string
 	// permissions is the job's own block, else the workflow's.
 	permissions yaml.Node
 	// command is empty for the reusable workflow, which plans and applies.
@@ -51,7 +56,7 @@ func (c caller) applies() bool {
 	return c.command == "apply" || c.command == "" && c.with["apply-on"] != "never"
 }
 
-var reusable = regexp.MustCompile(`/\.github/workflows/terraform\.yml(@|$)`)
+var reusable = regexp.MustCompile(`/\.github/workflows/(terraform|tfseal)\.yml(@|$)`)
 
 // ours knows tfseal by its name or, in a renamed copy, by its inputs.
 func (s step) ours() bool {
@@ -65,13 +70,16 @@ func (x *examination) callers(dir string) (found []caller) {
 			continue
 		}
 		name := path.Join(workflowsDir, entry.Name())
-		var w workflow
+		var w workflowFile
 		data, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+		if _, vendored := workflow.ParseVendored(data); vendored {
+			continue
+		}
 		if err == nil {
 			err = yaml.Unmarshal(data, &w)
 		}
 		if err != nil {
-			x.about(name, "workflow")(Unknown, "it cannot be read: "+err.Error(), "Mend it, if it uses tfseal.")
+			x.about(name, "workflow")(Unknown, "it cannot be read: "+err.Error(), "Fix it, if it uses tfseal.")
 			continue
 		}
 		for _, id := range slices.Sorted(maps.Keys(w.Jobs)) {
@@ -79,7 +87,10 @@ func (x *examination) callers(dir string) (found []caller) {
 			if j.Permissions.IsZero() {
 				j.Permissions = w.Permissions
 			}
-			found = append(found, x.callersIn(name+", job "+id, j)...)
+			for _, c := range x.callersIn(name+", job "+id, j) {
+				c.file, c.on = name, w.On
+				found = append(found, c)
+			}
 		}
 	}
 	if len(found) == 0 {
@@ -133,6 +144,35 @@ func (c caller) needs() []string {
 	default:
 		return append(needs, "deployments: read", "id-token: write")
 	}
+}
+
+// runsOn reports whether the workflow has a trigger, in any of the three ways to write `on`.
+func (c caller) runsOn(event string) bool {
+	return c.on.Value == event || slices.ContainsFunc(c.on.Content, func(n *yaml.Node) bool { return n.Value == event })
+}
+
+// followUps checks that a workflow for several roots can start its own next wave.
+func (x *examination) followUps(c caller) {
+	if c.command != "" || !c.applies() || c.with["working-directory"] != "" {
+		return
+	}
+	var on struct {
+		Dispatch struct{ Inputs map[string]yaml.Node } `yaml:"workflow_dispatch"`
+	}
+	_ = c.on.Decode(&on) // a list of triggers has no inputs
+	var cure []string
+	if _, declared := on.Dispatch.Inputs["follow-up"]; !declared {
+		cure = append(cure, "Under on, add workflow_dispatch: {inputs: {follow-up: {description: Leave this empty.}}}")
+	}
+	if mapping(c.permissions)["actions"] != "write" && c.permissions.Value != "write-all" {
+		cure = append(cure, "Under the job's permissions, set actions: write")
+	}
+	say := x.about(c.where, "follow-up runs")
+	if len(cure) > 0 {
+		say(Warning, "a root that waits for another's outputs is planned only when someone starts a run by hand", cure...)
+		return
+	}
+	say(OK, "the workflow can start its next wave")
 }
 
 func (x *examination) permissions(c caller) {

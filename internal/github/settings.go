@@ -37,3 +37,31 @@ func (c *Client) setting(ctx context.Context, op operation, path string) (string
 		return get[setting](ctx, c, api, path)
 	}, func(s setting) (string, bool) { return s.Value, s.Name != "" })
 }
+
+// SubjectTemplate says how GitHub forms the subject of a job's OIDC token.
+type SubjectTemplate struct {
+	IsDefault bool `json:"use_default"`
+	// Prefix is such as repo:OWNER/NAME or repo:OWNER@ID/NAME@ID, or empty if GitHub does not say.
+	Prefix string `json:"sub_claim_prefix"`
+	// Claims make up a subject that is not the default. If there are none, the organization chooses them.
+	Claims []string `json:"include_claim_keys"`
+}
+
+// SubjectTemplate returns the repository's.
+func (c *Client) SubjectTemplate(ctx context.Context) (SubjectTemplate, error) {
+	op := operation{"reading the form of OIDC subjects", "actions: read"}
+	return one(ctx, c, op, func(api *gh.Client) (SubjectTemplate, *gh.Response, error) {
+		return get[SubjectTemplate](ctx, c, api, "actions/oidc/customization/sub")
+	}, func(t SubjectTemplate) (SubjectTemplate, bool) { return t, true })
+}
+
+// RetentionDays returns how long runs, statuses and artifacts are kept. Only an administrator's token can read it.
+func (c *Client) RetentionDays(ctx context.Context) (int, error) {
+	type wire struct {
+		Days int `json:"days"`
+	}
+	op := operation{"reading the retention setting", "administration: read"}
+	return one(ctx, c, op, func(api *gh.Client) (wire, *gh.Response, error) {
+		return get[wire](ctx, c, api, "actions/permissions/artifact-and-log-retention")
+	}, func(w wire) (int, bool) { return w.Days, w.Days > 0 })
+}

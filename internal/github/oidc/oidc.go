@@ -42,6 +42,7 @@ type Options struct {
 
 // Identity is what GitHub signed about the job.
 type Identity struct {
+	Subject        string `json:"sub"`
 	Environment    string `json:"environment"` // empty if the job has none
 	RunID          int64  `json:"run_id,string"`
 	Attempt        int    `json:"run_attempt,string"`

@@ -48,6 +48,7 @@ func TestClaimsAreTheJobs(t *testing.T) {
 			Environment: environment, RunID: w.run.ID, Attempt: 2, Repository: "acme/infra", RepositoryID: githubtest.RepositoryID,
 			JobWorkflowRef: "acme/infra/.github/workflows/terraform.yml@refs/heads/main",
 		}
+		want.Subject = "repo:acme/infra:" + map[string]string{"production": "environment:production", "": "ref:refs/heads/main"}[want.Environment]
 		if got, err := w.claims(t); err != nil || got != want {
 			t.Errorf("got %+v and error %v, want %+v", got, err, want)
 		}

@@ -4,14 +4,19 @@ import (
 	"cmp"
 	"crypto/rand"
 	"crypto/rsa"
+	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
 )
 
-const issuerPath = "/_services/token"
+const (
+	issuerPath = "/_services/token"
+	ownerID    = 7001
+)
 
 // signingKey is shared by all Servers, since making one takes longer than most tests.
 var signingKey = sync.OnceValue(func() jose.JSONWebKey {
@@ -50,7 +55,7 @@ func (s *Server) mintToken(c *call) reply {
 	if j == nil || j.variables["ACTIONS_ID_TOKEN_REQUEST_URL"] == "" {
 		return refuse(http.StatusUnauthorized, "Bad credentials")
 	}
-	r, subject := j.run, "repo:"+s.config.Repository
+	r, subject := j.run, s.subjectPrefix()
 	claims := Claims{
 		Issuer: s.url + issuerPath, Subject: subject + ":ref:" + r.Ref, Audience: cmp.Or(c.query.Get("audience"), s.url+"/"+s.owner()),
 		NotBefore: s.Now().Add(-5 * time.Minute).Unix(), Expiry: s.Now().Add(5 * time.Minute).Unix(),
@@ -59,7 +64,7 @@ func (s *Server) mintToken(c *call) reply {
 	}
 	if j.Environment != "" {
 		claims.Environment = s.environment(j.Environment).Name
-		claims.Subject = subject + ":environment:" + claims.Environment
+		claims.Subject = subject + ":environment:" + strings.ReplaceAll(claims.Environment, ":", "%3A")
 	}
 	if j.editClaims != nil {
 		j.editClaims(&claims)
@@ -88,4 +93,20 @@ func signClaims(claims Claims) (string, error) {
 func (s *Server) getKeys(*call) reply {
 	key := signingKey()
 	return answer(http.StatusOK, jose.JSONWebKeySet{Keys: []jose.JSONWebKey{key.Public()}})
+}
+
+func (s *Server) subjectPrefix() string {
+	if !s.config.SubjectHasIDs {
+		return "repo:" + s.config.Repository
+	}
+	owner, name, _ := strings.Cut(s.config.Repository, "/")
+	return fmt.Sprintf("repo:%s@%d/%s@%d", owner, ownerID, name, RepositoryID)
+}
+
+func (s *Server) getSubjectTemplate(*call) reply {
+	return answer(http.StatusOK, struct {
+		IsDefault bool     `json:"use_default"`
+		Prefix    string   `json:"sub_claim_prefix"`
+		Claims    []string `json:"include_claim_keys,omitempty"`
+	}{s.config.SubjectClaims == nil, s.subjectPrefix(), s.config.SubjectClaims})
 }

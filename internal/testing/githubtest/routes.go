@@ -65,6 +65,8 @@ var routes = []route{
 	on("GET", repo+"/environments/{environment_name}/secrets/{secret_name}", "environments", (*Server).getSecret),
 	on("GET", repo+"/actions/secrets/{secret_name}", "secrets", (*Server).getSecret),
 	on("GET", repo+"/actions/variables/{name}", "variables", (*Server).getVariable),
+	on("GET", repo+"/actions/oidc/customization/sub", "actions", (*Server).getSubjectTemplate),
+	on("GET", repo+"/actions/permissions/artifact-and-log-retention", "administration", (*Server).getRetention),
 	on("GET", repo+"/actions/runs", "actions", (*Server).listRuns),
 	on("GET", repo+"/actions/runs/{run_id}", "actions", onRun((*Server).getRun)),
 	on("POST", repo+"/actions/workflows/{workflow_id}/dispatches", "actions", (*Server).dispatchWorkflow),

@@ -54,6 +54,8 @@ type Config struct {
 	DefaultBranch string
 	RetentionDays int              // how long runs, statuses and at most artifacts are kept; 90 if zero
 	RateLimit     int              // the requests that all jobs together may make in an hour, on GitHub 1,000; no limit if zero
+	SubjectHasIDs bool             // OIDC subjects start with repo:OWNER@ID/NAME@ID, as in a new repository
+	SubjectClaims []string         // what the API reports as the subject's template; tokens ignore it
 	Now           func() time.Time // time.Now if nil; Advance adds to it
 	Switches      Switches
 }

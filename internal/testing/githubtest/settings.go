@@ -47,3 +47,10 @@ func newest[T any](c *call, settings []T, matches func(T) bool) reply {
 	}
 	return notFound()
 }
+
+func (s *Server) getRetention(*call) reply {
+	return answer(http.StatusOK, struct {
+		Days int `json:"days"`
+		Most int `json:"maximum_allowed_days"`
+	}{s.config.RetentionDays, 400})
+}

@@ -142,6 +142,14 @@ func (s scene) reads() []Stop {
 			return fmt.Sprint(has), err
 		}},
 		{"Variable", "variables: read", "age1", func(x ctx, c client) (string, error) { return c.Variable(x, "RECIPIENT") }},
+		{"SubjectTemplate", "actions: read", "repo:" + s.hub.Repository(), func(x ctx, c client) (string, error) {
+			template, err := c.SubjectTemplate(x)
+			return template.Prefix, err
+		}},
+		{"RetentionDays", "administration: read", "90", func(x ctx, c client) (string, error) {
+			days, err := c.RetentionDays(x)
+			return fmt.Sprint(days), err
+		}},
 		{"Approvals", "actions: read", "3", func(x ctx, c client) (string, error) { return count(c.Approvals(x, s.run.ID)) }},
 		{"Run", "actions: read", "pull_request", func(x ctx, c client) (string, error) {
 			r, err := c.Run(x, s.run.ID)
