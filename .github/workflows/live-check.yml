@@ -3,15 +3,19 @@ name: live check
 
 on:
   workflow_dispatch:
+    inputs:
+      follow-up:
+        description: Leave this empty. The check sets it on a run that it starts, which then does nothing.
 
 permissions: {}
 
 jobs:
   open:
+    if: ${{ !inputs.follow-up }}
     runs-on: ubuntu-latest
     timeout-minutes: 20
     permissions:
-      actions: read
+      actions: write
       contents: read
       id-token: write
       pull-requests: read

@@ -39,12 +39,13 @@ func newMaintainer(t *testing.T, switches githubtest.Switches) *maintainer {
 	if err != nil {
 		t.Fatal(err)
 	}
-	hub, environment := githubtest.New(githubtest.Config{Switches: switches}), workflow.Jobs["gated"].Environment
+	hub, environment := githubtest.New(githubtest.Config{Switches: switches, RateLimit: 1000}), workflow.Jobs["gated"].Environment
 	hub.SetRole("owner", "admin")
 	hub.SetEnvironment(githubtest.Environment{Name: environment, Reviewers: []string{"owner"}, Teams: []githubtest.Team{{Slug: "platform"}}})
-	hub.CommitTo("main", nil)
+	hub.SetPusher(hub.CommitTo("main", nil), "owner")
+	hub.SetWorkflow(".github/workflows/live-check.yml", githubtest.Workflow{Dispatch: true, Inputs: []string{"follow-up"}})
 	hub.StartRun(githubtest.Trigger{Event: "pull_request", Pull: hub.OpenPull(githubtest.Pull{Head: "topic", HeadSHA: hub.CommitTo("topic", nil)})})
-	run := hub.StartRun(githubtest.Trigger{Event: "workflow_dispatch", Actor: "owner"})
+	run := hub.StartRun(githubtest.Trigger{Event: "workflow_dispatch", Actor: "owner", Workflow: ".github/workflows/live-check.yml"})
 	return &maintainer{t: t, hub: hub, run: run, jobs: workflow.Jobs, environment: environment}
 }
 
@@ -146,6 +147,24 @@ func TestEachBehaviourChangesItsAnswersAndNoOthers(t *testing.T) {
 				t.Errorf("with %v expected: %s is %q, want %q", want, name, got, text)
 			}
 		}
+	}
+}
+
+func TestARefusedRequestBreaksItsQuestion(t *testing.T) {
+	for question, request := range map[string]string{"dispatch": "dispatches", "activity": "activity", "oidc-subject": "customization", "large-payload": "POST deployments"} {
+		m := newMaintainer(t, githubtest.Switches{})
+		m.hub.Inject(githubtest.Fault{Kind: githubtest.Forbidden, Match: request, Times: githubtest.Always})
+		if err := m.follow(); err == nil || !strings.HasPrefix(m.answers()[question], "BROKEN") {
+			t.Errorf("%s is %q, with the error %v", question, m.answers()[question], err)
+		}
+	}
+}
+
+func TestAReadThatIsNotSeenToBeFreeIsBroken(t *testing.T) {
+	m := newMaintainer(t, githubtest.Switches{})
+	m.hub.SetRateLimit(0)
+	if err := m.follow(); err == nil || !strings.HasSuffix(err.Error(), ": unchanged-read") {
+		t.Errorf("got error %v", err)
 	}
 }
 

@@ -126,3 +126,76 @@ func newestFirst(listed []int64, older, newer int64) error {
 	}
 	return nil
 }
+
+// subject compares the token's with the one that doctor prints.
+func (c *check) subject(ctx context.Context) (string, error) {
+	template, err := c.api.SubjectTemplate(ctx)
+	if err != nil {
+		return "", err
+	}
+	id, err := oidc.Claims(ctx, c.getenv, oidc.Options{HTTP: &http.Client{Transport: c.transport}, Sleep: c.sleep, Now: c.now})
+	if err != nil {
+		return "", err
+	}
+	want := template.Prefix + ":ref:" + c.job.Ref
+	if id.Subject != want {
+		return "", fmt.Errorf("it is %s, and by the API %s", id.Subject, want)
+	}
+	return "starts as the API says", nil
+}
+
+// unchangedRead tries a few times, since other jobs use up the same budget.
+func (c *check) unchangedRead(ctx context.Context) (string, error) {
+	before := -1
+	for range 5 {
+		if _, err := c.api.RefTip(ctx, c.job.Ref); err != nil {
+			return "", err
+		}
+		budget, known := c.api.Budget()
+		if known && budget.Remaining == before {
+			return fmt.Sprintf("is free, of %d requests an hour", budget.Limit), nil
+		}
+		before = budget.Remaining
+	}
+	return "", errors.New("counts against the rate limit, so a run of many roots can use it up")
+}
+
+func (c *check) activity(ctx context.Context) (string, error) {
+	isOurs := func(a github.Activity) bool { return a.After == c.job.SHA }
+	moves, err := c.api.ActivityUntil(ctx, c.job.Ref, isOurs)
+	if err != nil {
+		return "", err
+	}
+	i := slices.IndexFunc(moves, isOurs)
+	if i < 0 || moves[i].Actor.Login == "" {
+		return "", errors.New("does not say who pushed this commit")
+	}
+	return "names who pushed this commit, in an entry " + moves[i].Type, nil
+}
+
+// dispatch starts this workflow again, with an input that skips every job.
+func (c *check) dispatch(ctx context.Context) (string, error) {
+	started, err := c.api.Dispatch(ctx, c.job.WorkflowPath, c.job.RefName, map[string]string{"follow-up": fmt.Sprint(c.job.RunID)})
+	if err != nil {
+		return "", err
+	}
+	r, err := c.api.Run(ctx, started.RunID)
+	if err == nil && r.Actor.Type != "Bot" {
+		err = fmt.Errorf("the new run's actor is %s, a %s", r.Actor.Login, r.Actor.Type)
+	}
+	return "the job's token starts a run, as " + r.Actor.Login, err
+}
+
+func (c *check) largePayload(ctx context.Context) (string, error) {
+	const size = 65535
+	task, text := fmt.Sprint("tfseal:live:large:", c.job.RunID), strings.Repeat("a", size-len(`{"text":""}`))
+	d := github.Deployment{Ref: c.job.SHA, Task: task, Environment: c.environment, Payload: fmt.Appendf(nil, `{"text":%q}`, text)}
+	if _, err := c.api.CreateDeployment(ctx, d); err != nil {
+		return "", err
+	}
+	listed, err := c.api.DeploymentsUntil(ctx, task, nil)
+	if err == nil && (len(listed) != 1 || !strings.Contains(string(listed[0].Payload), text)) {
+		err = errors.New("was not read back whole")
+	}
+	return fmt.Sprintf("%d bytes are read back whole", size), err
+}
