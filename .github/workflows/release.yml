@@ -26,7 +26,14 @@ jobs:
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
+          fetch-depth: 0
           persist-credentials: false
+      - name: Check that the tags can be pushed
+        env:
+          GH_TOKEN: ${{ secrets.RELEASE_TOKEN || github.token }}
+        run: |
+          gh auth setup-git
+          scripts/release probe "${GITHUB_REF_NAME#release/}"
       - uses: actions/setup-go@b7ad1dad31e06c5925ef5d2fc7ad053ef454303e # v7.0.0
         with:
           go-version: "1.26"
@@ -71,11 +78,11 @@ jobs:
 
       - name: Tag and publish
         env:
+          GH_TOKEN: ${{ secrets.RELEASE_TOKEN || github.token }}
           IMAGE: ${{ steps.image.outputs.name }}@${{ steps.image.outputs.digest }}
         run: |
           version=${GITHUB_REF_NAME#release/}
           scripts/release pin "$IMAGE" "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$version"
-          gh auth setup-git
           git add action.yml host/release.sha256
           git -c user.name='github-actions[bot]' -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
             commit --message "Release $version"
