@@ -107,10 +107,12 @@ defaults:
   run:
     shell: bash
 
+# Only plan, which runs code that nobody has approved yet, names its permissions.
+# The others have the caller's: they use `actions: write` and `deployments: write`
+# where those are granted, and to name one would demand it of every caller.
 jobs:
   discover:
     runs-on: &runner ${{ fromJSON(startsWith(inputs.runs-on, '[') && inputs.runs-on || toJSON(inputs.runs-on)) }}
-    permissions: {contents: read, actions: read, pull-requests: write, statuses: write, deployments: write}
     # Neither is ever empty, so that later jobs can tell if the runner dropped one.
     outputs:
       order: ${{ steps.discover.outputs.order || 'none' }}
@@ -194,8 +196,6 @@ jobs:
           batch: ${{ matrix.batch }}
           terraform-env: ${{ secrets.TFSEAL_PLAN_ENV || secrets.plan-env }}
 
-  # The jobs from here on have the caller's permissions. They use `actions: write`
-  # if it is granted, and to name it would demand it of every caller.
   report:
     needs: [discover, plan]
     if: ${{ !cancelled() && needs.discover.result == 'success' && needs.discover.outputs.order != 'none' }}

@@ -53,6 +53,14 @@ func TestReleasedCallerAppliesFromAPullRequest(t *testing.T) {
 	holds(t, "the state", w.state(), `"more"`)
 }
 
+func TestReleasedCallerThatNeverAppliesNeedsNoMorePermissions(t *testing.T) {
+	w, caller := newWorld(t, nil), releasedCaller(t, "one-root").Set("apply-on", "never")
+	caller.Permissions["deployments"] = "read"
+	run := w.Start(caller, onPush).Play()
+	equal(t, "the result of "+run.String(), run.Result, runtest.Success)
+	equal(t, "changes", run.Output("changes"), "true")
+}
+
 func TestReleasedCallerAppliesByCommand(t *testing.T) {
 	w, caller := newWorld(t, nil), releasedCaller(t, "command")
 	w.Hub.SetEnvironment(githubtest.Environment{Name: "production"})
