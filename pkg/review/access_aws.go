@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tfseal/tfseal/pkg/plan"
 )
 
 // awsAdminPolicy matches the managed policies that allow every action of a
@@ -45,11 +47,27 @@ func awsACL(v field) []grant {
 			if g.anyUnknown("uri", "grantee.uri") {
 				grants = append(grants, unknownGrant("An ACL is unknown until apply, and may make it public%s."))
 			}
-			for _, uri := range g.texts("uri", "grantee.uri") {
-				if strings.HasSuffix(uri, "/AllUsers") || strings.HasSuffix(uri, "/AuthenticatedUsers") {
-					for _, permission := range orEmpty(g.texts("permission", "permissions")) {
-						grants = append(grants, public(permission))
-					}
+			if isEveryone(g.get("uri")) || isEveryone(g.get("grantee.uri")) {
+				for _, permission := range orEmpty(g.texts("permission", "permissions")) {
+					grants = append(grants, public(permission))
+				}
+			}
+		}
+	}
+	return grants
+}
+
+// awsCollectionNetwork reads OpenSearch Serverless's network policy.
+func awsCollectionNetwork(v field) (grants []grant) {
+	if v.get("policy").unknown() {
+		return []grant{unknownGrant("The policy is unknown until apply, so it cannot be assessed%s.")}
+	}
+	var doc plan.Document
+	for entry := range (field{Value: doc.Parse(v.get("policy").Bytes())}).each() {
+		if entry.get("AllowFromPublic").IsTrue() {
+			for resources := range entry.all("Rules.Resource") {
+				for _, name := range textsOf(resources.Value) {
+					grants = append(grants, grant{rule: publicEndpoint, sentence: "It makes collections reachable from the internet%s.", shown: name})
 				}
 			}
 		}

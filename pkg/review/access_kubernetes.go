@@ -98,7 +98,7 @@ func kubernetesGrant(group, resource, verb string, everywhere bool) grant {
 		return grant{rule: adminAccess, sentence: "The role can take control of the whole cluster%s."}
 	case escalates:
 		return grant{rule: broadPermission, sentence: grantsAccess}
-	case resource == "*" || verb == "*":
+	case group == "*" || resource == "*" || verb == "*":
 		return grant{rule: broadPermission, sentence: "The role has a wildcard%s."}
 	case everywhere && (resource == "secrets" || resource == "pods/exec"):
 		return grant{rule: broadPermission, sentence: "The role can reach the secrets of every namespace%s."}

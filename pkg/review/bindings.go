@@ -51,6 +51,8 @@ var bindings = map[string]func(field) []grant{
 	"aws_ram_resource_share_associations_exclusive":     trust("principals"),
 	"aws_opensearch_authorize_vpc_endpoint_access":      trust("account"),
 	"aws_grafana_role_association":                      trust("user_ids", "group_ids"),
+	"aws_opensearchserverless_security_policy":          awsCollectionNetwork,
+	"aws_lakeformation_data_lake_settings":              trust("admins"),
 	"aws_iam_access_key":                                trust("user"),
 	"aws_iam_user_login_profile":                        trust("user"),
 	"aws_s3_bucket":                                     awsACL,

@@ -261,12 +261,11 @@ var expiryWords = set(`expiration expiry expire delete cleanup`)
 // expiry, in a type or an attribute that is named for a lifecycle.
 func guessExpiries(resourceType string) func(field) []expiry {
 	return func(v field) (list []expiry) {
-		for attribute := range v.All() {
-			name := string(attribute.Key())
+		for name, attribute := range v.members() {
 			if !strings.Contains(resourceType+name, "lifecycle") {
 				continue
 			}
-			for rule := range v.get(name).each() {
+			for rule := range attribute.each() {
 				if !isFalse(rule.get("enabled")) && (rule.unknown() || mentionsExpiry(rule.Value) || mentionsExpiry(rule.mask)) {
 					list = append(list, expiry{limit: name, filter: fingerprint(rule.Value)})
 				}

@@ -40,6 +40,27 @@ func (f field) get(path string) field {
 	return f
 }
 
+// members yields an object's attributes by name, those that are unknown last.
+func (f field) members() iter.Seq2[string, field] {
+	return func(yield func(string, field) bool) {
+		masks := map[string]plan.Value{}
+		for mask := range f.mask.All() {
+			masks[string(mask.Key())] = mask
+		}
+		for v := range f.All() {
+			name := string(v.Key())
+			if !masks[name].IsTrue() && !yield(name, field{v, masks[name]}) {
+				return
+			}
+		}
+		for mask := range f.mask.All() {
+			if mask.IsTrue() && !yield(string(mask.Key()), field{mask: mask}) {
+				return
+			}
+		}
+	}
+}
+
 // all yields the values at a dotted path, entering every element of each nested
 // block. A value that is unknown is yielded, unless its whole block is.
 func (f field) all(path string) iter.Seq[field] {

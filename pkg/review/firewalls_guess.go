@@ -17,7 +17,7 @@ var (
 		deny denied denylist blocked blocklist blacklist except exclude excluded`)
 	peerWords       = set(`source sources src remote cidr cidrs ip ips ipv4 ipv6 address addresses subnet range ranges prefix peer`)
 	ruleWords       = set(`rule rules`)
-	identifierWords = set(`id ids group groups tag tags name`)
+	identifierWords = set(`id ids group groups tag tags name zone zones user users type`)
 
 	isInbound  = oneOf("in", "inbound", "ingress")
 	isOutbound = oneOf("out", "outbound", "egress")
@@ -55,21 +55,22 @@ func (f *firewall) guessBlock(block field, at guessedRule) {
 		at.rule = block
 	}
 	namesPeer := false
-	for _, key := range memberNames(block) {
-		name, member := words(key), block.get(key)
-		if hasAny(name, outboundWords) || isUserMap([]byte(key)) || slices.Contains(name, "port") {
+	for key, member := range block.members() {
+		name := words(key)
+		if member.Kind() < plan.String && !member.unknown() || hasAny(name, outboundWords) || isUserMap([]byte(key)) || slices.Contains(name, "port") {
 			continue
 		}
 		inner := guessedRule{at.admits || hasAny(name, admitWords) || hasAny(name, firewallWords), at.rule}
-		isPeer := hasAny(name, peerWords)
-		namesPeer = namesPeer || (isPeer || slices.Contains(name, "group")) && (present(member) || member.unknown() && slices.Contains(name, "group")) && key != "security_group_id"
+		namesPeer = namesPeer || hasAny(name, peerWords) && (present(member) || member.unknown() && slices.Contains(name, "group"))
+		isPeer := hasAny(name, peerWords) && !hasAny(name, identifierWords)
 		f.guessMember(block, member, inner, isPeer)
 		mayBeAddresses := (isPeer || hasAny(name, admitWords) || hasAny(name, ruleWords)) && !hasAny(name, identifierWords)
 		if inner.admits && mayBeAddresses && member.hasUnknown() && member.First().Kind() != plan.Object {
 			f.computed = append(f.computed, key)
 		}
 	}
-	if inbound && !namesPeer && at.rule.Len() > 0 {
+	allows := at.admits && block.get("action").is("allow", "accept") && block.get("protocol").Exists()
+	if (inbound || allows) && !namesPeer && at.rule.Len() > 0 {
 		f.unreadable = true
 	}
 }
@@ -80,7 +81,7 @@ func (f *firewall) guessMember(block, member field, at guessedRule, isPeer bool)
 		switch {
 		case item.Kind() == plan.Object:
 			f.guessBlock(item, at)
-		case item.is("0.0.0.0", "::") && isZero(block.get("subnet_size")):
+		case isPeer && item.is("0.0.0.0", "::") && !positive(block.get("subnet_size")):
 			peers = append(peers, item.Text()+"/0")
 		case isPeer || strings.Contains(item.Text(), "/"):
 			peers = append(peers, item.Text())
@@ -96,27 +97,6 @@ func (f *firewall) guessMember(block, member field, at guessedRule, isPeer bool)
 
 func anyMember(block field, holds test, names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return holds(block.get(name)) })
-}
-
-// memberNames leaves out what cannot hold an address, and names with a dot,
-// which are keys of a user's map.
-func memberNames(block field) (names []string) {
-	add := func(member plan.Value) {
-		if key := string(member.Key()); !strings.Contains(key, ".") {
-			names = append(names, key)
-		}
-	}
-	for member := range block.All() {
-		if member.Kind() >= plan.String {
-			add(member)
-		}
-	}
-	for mask := range block.mask.All() {
-		if mask.IsTrue() {
-			add(mask)
-		}
-	}
-	return names
 }
 
 func guessPorts(rule field) []portRange {

@@ -27,7 +27,7 @@ func (r *reviewer) reportGrants(address string, now, earlier []grant) {
 		unlimited.limit = ""
 		return g.rule != unknownAccess && (had[g] || had[unlimited])
 	})
-	for _, rule := range []*rule{publicPrincipal, adminAccess, unknownAccess, broadPermission, newTrust} {
+	for _, rule := range []*rule{publicPrincipal, adminAccess, publicEndpoint, unknownAccess, broadPermission, newTrust} {
 		var m message
 		var said []string
 		for _, g := range now {

@@ -125,12 +125,15 @@ func protocolName(protocol string) string {
 // weakensDenial reports whether a rule that denied is gone, narrower or later
 // in the order.
 func (f *firewall) weakensDenial(old *firewall) bool {
-	return len(notCoveredInTime(old.denials, f.denials)) > 0
+	return len(old.denials) > 0 && len(notCoveredInTime(old.denials, f.denials)) > 0
 }
 
 // advancesOpening reports whether a rule that admits the internet moves ahead,
 // perhaps of one in another resource that denied it.
 func (f *firewall) advancesOpening(old *firewall) bool {
+	if len(old.openings) == 0 {
+		return false
+	}
 	allowed := indexOpenings(old.openings)
 	return slices.ContainsFunc(notCoveredInTime(f.openings, old.openings), func(o opening) bool { return !o.egress && allowed.covers(o) })
 }

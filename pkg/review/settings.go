@@ -179,7 +179,9 @@ type reading struct {
 
 // settingReader finds the attributes of one resource that could be settings.
 type settingReader struct {
-	names    settingNames
+	names settingNames
+	// isNew leaves out the settings that only a change can make harmful.
+	isNew    bool
 	steps    [][]byte
 	readings []*reading
 	byPath   map[string]*reading
@@ -187,19 +189,26 @@ type settingReader struct {
 
 // readSettings leaves out the attributes that stay as they are.
 func (r *reviewer) readSettings(before plan.Value, after field) []*reading {
-	w := settingReader{names: r.source.names, steps: make([][]byte, 0, 8)}
+	w := settingReader{names: r.source.names, isNew: before.Kind() == plan.Null, steps: make([][]byte, 0, 8)}
 	w.readChanged(before, after.Value, func(at *reading, v plan.Value) { at.before = append(at.before, field{Value: v}) })
 	w.readChanged(after.Value, before, func(at *reading, v plan.Value) { at.after = append(at.after, field{Value: v}) })
 	if after.hasUnknown() {
-		w.readInside(after.mask, func(at *reading, mask plan.Value) {
-			// A block is not unknown just because one of its attributes is.
-			at.unknown = at.unknown || mask.IsTrue() || slices.ContainsFunc(slices.Collect(mask.All()), plan.Value.IsTrue) && mask.Kind() == plan.Array
-		})
+		for mask := range after.mask.All() {
+			if mask.HasTrue() {
+				w.read(mask, func(at *reading, mask plan.Value) { at.unknown = at.unknown || marksValue(mask) })
+			}
+		}
 		for _, at := range w.readings {
 			at.unknown = at.unknown || after.get(at.path).unknown()
 		}
 	}
 	return w.readings
+}
+
+// marksValue reports whether a mask marks a value or an item of a list. A block
+// is not unknown just because one of its attributes is.
+func marksValue(mask plan.Value) bool {
+	return mask.IsTrue() || mask.Kind() == plan.Array && slices.ContainsFunc(slices.Collect(mask.All()), plan.Value.IsTrue)
 }
 
 func (w *settingReader) readChanged(object, other plan.Value, record func(*reading, plan.Value)) {
@@ -208,7 +217,7 @@ func (w *settingReader) readChanged(object, other plan.Value, record func(*readi
 		if other.Len() > 0 && !bytes.Equal(peer.Key(), attribute.Key()) {
 			peer = other.Get(string(attribute.Key()))
 		}
-		if !bytes.Equal(peer.Raw(), attribute.Raw()) {
+		if !isEmpty(attribute) && !bytes.Equal(peer.Raw(), attribute.Raw()) {
 			w.read(attribute, record)
 		}
 		peer = peer.Next()
@@ -217,15 +226,20 @@ func (w *settingReader) readChanged(object, other plan.Value, record func(*readi
 
 func (w *settingReader) read(attribute plan.Value, record func(*reading, plan.Value)) {
 	name := attribute.Key()
-	if !present(field{Value: attribute}) || isUserMap(name) {
+	if isEmpty(attribute) || isUserMap(name) {
 		return
 	}
 	w.steps = append(w.steps, name)
-	if candidates := w.names.lookUp(name); candidates != nil {
+	candidates := w.names.lookUp(name)
+	if slices.ContainsFunc(candidates, func(s *setting) bool { return !w.isNew || s.created != nil }) {
 		record(w.reading(candidates), attribute)
 	}
 	w.readInside(attribute, record)
 	w.steps = w.steps[:len(w.steps)-1]
+}
+
+func isEmpty(v plan.Value) bool {
+	return v.Kind() == plan.Null || v.Kind() >= plan.Array && v.Len() == 0 || v.Kind() == plan.String && len(v.Raw()) == len(`""`)
 }
 
 func (w *settingReader) readInside(v plan.Value, record func(*reading, plan.Value)) {

@@ -22,12 +22,15 @@ var (
 
 	createdPublic   = &harm{publicAccessBlock, "It is created with public access allowed by %s.", unknownAccess, accessIsUnknown}
 	createdOpen     = &harm{publicEndpoint, "It is created without requiring authentication (%s).", unknownAccess, accessIsUnknown}
-	publicByDefault = &harm{rule: publicDefault, sentence: "%s allows access from public networks, as is usual for this type."}
+	notBlocked      = &harm{publicEndpoint, "%s leaves it possible to make its data public.", unknownAccess, accessIsUnknown}
+	expiring        = &harm{delayedDeletion, "%s makes its data expire.", delayedDeletion, "%s is unknown until apply, and may make its data expire."}
+	publicByDefault = &harm{rule: publicDefault, sentence: "%s allows public access, as is usual for this type."}
 )
 
 // harms is the order of one resource's findings.
 var harms = []*harm{
-	unprotected, unblocked, anonymous, reachable, stopped, emptied, unlogged, shortened, empowered, createdPublic, createdOpen, publicByDefault,
+	unprotected, unblocked, anonymous, reachable, stopped, emptied, unlogged, shortened, empowered, createdPublic, createdOpen, notBlocked,
+	expiring, publicByDefault,
 }
 
 const otherProviders = "!aws_* !google_* !azurerm_* !kubernetes_*"
@@ -42,7 +45,8 @@ var safeguardSettings = []*setting{
 		soft_delete_enabled versioning.enabled versioning_enabled point_in_time_recovery.enabled point_in_time_recovery_enabled
 		*backup*.enabled *backup_enabled /backups backup_retention_enabled immutable_backups_enabled /object_lock_enabled
 		/enable_key_rotation /uniform_bucket_level_access /https_only /https_traffic_only_enabled /role_based_access_control_enabled
-		/encrypted /storage_encrypted /sqs_managed_sse_enabled *_encryption_enabled encrypt_at_rest.enabled`},
+		/encrypted /storage_encrypted /sqs_managed_sse_enabled *_encryption_enabled encrypt_at_rest.enabled
+		policy_settings.enabled waf_configuration.enabled`},
 	{changed: unprotected, safe: not(isTrue), paths: `
 		/skip_final_snapshot /skip_final_backup /force_destroy /force_delete /delete_contents_on_destroy /delete_automated_backups
 		/close_on_deletion /enable_legacy_abac /delete_data_disks_on_termination ebs_block_device.delete_on_termination`,
@@ -58,6 +62,7 @@ var safeguardSettings = []*setting{
 	{changed: unprotected, safe: oneOf("Enabled", "On", "AlwaysOn", "Locked", "Unlocked", "Retain"), paths: `
 		versioning_configuration.status backup_policy.status point_in_time_recovery.status /soft_delete /immutability
 		/mfa_configuration persistent_volume_reclaim_policy`},
+	{changed: unprotected, safe: oneOf("Prevention"), paths: `/mode policy_settings.mode firewall_mode`, types: "azurerm_*"},
 	{changed: unprotected, safe: present, paths: `/permissions_boundary /retention_policy /immutability_policy /web_acl_id /security_policy`},
 }
 
@@ -80,7 +85,7 @@ var exposureSettings = []*setting{
 
 	// Public unless restricted.
 	{changed: unblocked, created: reachable, isDefault: true, safe: isFalse, paths: `
-		public_network_access_enabled /public_network_enabled /allow_nested_items_to_be_public allow_blob_public_access
+		public_network_access_enabled /public_network_enabled
 		/internet_query_enabled is_publicly_accessible`},
 	{changed: unblocked, created: reachable, isDefault: true, safe: oneOf("Disabled", "SecuredByPerimeter", "EnabledForSessionHostsOnly"),
 		paths: `public_network_access`},
@@ -90,10 +95,14 @@ var exposureSettings = []*setting{
 		safe: oneOf("INGRESS_TRAFFIC_INTERNAL_ONLY", "INGRESS_TRAFFIC_INTERNAL_LOAD_BALANCER", "INGRESS_TRAFFIC_NONE", "ALLOW_INTERNAL_ONLY",
 			"ALLOW_INTERNAL_AND_GCLB", "INGRESS_TRAFFIC_ALLOWED_INTERNAL_ONLY", "INGRESS_TRAFFIC_ALLOWED_INTERNAL_AND_LB")},
 	{changed: unblocked, safe: oneOf("internal", "internal-and-cloud-load-balancing"), paths: `annotations.*/ingress`},
-	{changed: unblocked, safe: oneOf("enforced"), paths: `/public_access_prevention`},
-	{changed: unblocked, safe: isTrue, paths: `enable_private_endpoint /private_cluster_enabled /private_instance enable_private_environment is_private`},
+	{changed: unblocked, created: notBlocked, isDefault: true, safe: isFalse, paths: `/allow_nested_items_to_be_public allow_blob_public_access`},
+	{changed: unblocked, created: notBlocked, isDefault: true, safe: oneOf("enforced"), paths: `/public_access_prevention`},
+	{changed: unblocked, created: reachable, isDefault: true, safe: oneOf("AllowVirtualNetworksOnly"), paths: `/incoming_traffic_policy`},
+	{changed: unblocked, created: reachable, isDefault: true, safe: oneOf("Private", "None"), paths: `/ip_address_type`, types: "azurerm_container_group"},
+	{changed: unblocked, created: reachable, isDefault: true, safe: isTrue, paths: `enable_private_endpoint /private_cluster_enabled /private_instance`},
+	{changed: unblocked, safe: isTrue, paths: `enable_private_environment is_private /is_virtual_network_filter_enabled`},
 	{changed: unblocked, safe: present, paths: `
-		master_authorized_networks_config authorized_ip_ranges api_server_authorized_ip_ranges ip_security_restriction
+		master_authorized_networks_config authorized_ip_ranges api_server_authorized_ip_ranges ip_security_restriction ip_restriction
 		/ip_range_filter /allowed_ips /allowed_ip_ranges load_balancer_source_ranges`},
 	{changed: unblocked, safe: present, paths: `/default_action.block`, types: "aws_wafv2_web_acl"},
 	{changed: unblocked, safe: oneOf("block-all-sharing", "block-new-sharing", "block-bidirectional", "block-ingress"),
@@ -104,13 +113,14 @@ var exposureSettings = []*setting{
 	{changed: unblocked, safe: oneOf("AWS_IAM", "CUSTOM", "COGNITO_USER_POOLS", "JWT"), paths: `/authorization /authorization_type /auth_type`},
 	{created: createdOpen, safe: not(oneOf("NONE")), paths: `/authorization /authorization_type /auth_type /authorizer_type`,
 		types: "aws_api_gateway_method aws_apigatewayv2_route aws_vpclattice_service aws_bedrockagentcore_gateway", unless: cannotAuthorize},
-	{changed: unblocked, safe: isTrue, paths: `/api_key_required auth_settings.enabled auth_settings_v2.auth_enabled require_authentication iap.enabled`},
-	{changed: unblocked, safe: oneOf("RedirectToLoginPage", "Return401", "Return403", "Return404", "authenticate", "deny"),
+	{changed: unblocked, safe: isTrue, paths: `
+		/api_key_required /enable_basic_auth auth_settings.enabled auth_enabled require_authentication iap.enabled`},
+	{changed: unblocked, created: createdOpen, safe: oneOf("RedirectToLoginPage", "Return401", "Return403", "Return404", "authenticate", "deny"),
 		unsafe: oneOf("AllowAnonymous", "allow"), paths: `unauthenticated_action unauthenticated_client_action on_unauthenticated_request`},
 	{changed: unblocked, created: createdOpen, safe: not(isFalse), paths: `redis_configuration.authentication_enabled`},
 	{changed: unblocked, created: createdOpen, safe: not(isTrue), paths: `client_authentication.unauthenticated`},
 	{changed: unblocked, created: createdOpen, safe: not(oneOf("UNAUTHENTICATED", "GuestAccess")), paths: `/authentication`, types: "aws_*"},
-	{changed: unblocked, safe: isTrue, paths: `/subscription_required`},
+	{changed: unblocked, created: createdOpen, safe: isTrue, paths: `/subscription_required`},
 
 	// A public address, behind a firewall that other rules judge.
 	{changed: reachable, created: reachable, safe: not(isTrue), paths: `
@@ -121,21 +131,26 @@ var exposureSettings = []*setting{
 	{changed: reachable, created: publicByDefault, safe: not(isTrue), paths: `
 		/map_public_ip_on_launch assign_public_ip ip_configuration.ipv4_enabled ingress.external_enabled`},
 	{changed: reachable, created: publicByDefault, safe: not(present), paths: `network_interface.access_config`, types: "google_*"},
-	{changed: reachable, safe: isTrue, paths: `/internal enable_private_nodes no_public_ip disable_public_ip disable_public_ip_addresses`},
+	{changed: reachable, created: publicByDefault, safe: isTrue, paths: `
+		/internal enable_private_nodes internal_ip_only no_public_ip disable_public_ip disable_public_ip_addresses`},
 	{changed: reachable, safe: oneOf("Private", "VPC", "VpcOnly", "Disabled", "INTERNAL", "INTERNAL_MANAGED"),
 		unsafe: oneOf("Public", "PublicInternetOnly", "Enabled", "EXTERNAL", "EXTERNAL_MANAGED"),
-		paths:  `/ip_address_type /endpoint_type /app_network_access_type /direct_internet_access /load_balancing_scheme`},
+		paths:  `/endpoint_type /app_network_access_type /direct_internet_access /load_balancing_scheme`},
 	{changed: unblocked, safe: lists("PRIVATE"), paths: `endpoint_configuration.types`},
 	{changed: reachable, created: reachable, safe: not(oneOf("LoadBalancer")), paths: `spec.type`, types: "kubernetes_*", unless: isInternalService},
+
+	{changed: empowered, created: empowered, safe: not(isTrue), paths: `security_context.privileged`, types: "kubernetes_*"},
 
 	// Other providers, by what their attributes are called.
 	{changed: anonymous, created: reachable, safe: not(oneOf("public")), paths: `/visibility /visibility_level`, types: otherProviders},
 	{changed: anonymous, safe: isTrue, unsafe: isFalse, paths: `/private`, types: otherProviders},
 	{changed: anonymous, created: anonymous, safe: not(isTrue), types: otherProviders,
-		paths: `*anonymous_access* *anonymous_pull* *anonymous_read* allow_anonymous* allow_unauthenticated* public_read*`},
+		paths: `*anonymous_access* *anonymous_pull* *anonymous_read* allow_anonymous* allow_unauthenticated* public_read*
+			anonymous_access*.read anonymous_access*.list`},
+	{changed: anonymous, created: anonymous, safe: not(isEveryone), paths: `grant.uri grantee.uri`, types: otherProviders},
 	{changed: anonymous, created: anonymous, safe: not(oneOf("ObjectRead", "ObjectReadWithoutList")), paths: `/access_type`, types: otherProviders},
 	{changed: reachable, created: reachable, safe: not(isTrue), types: otherProviders,
-		paths: `/public /public_access /public_access_enabled /is_public_access* /internet_access`},
+		paths: `/public /public_access /public_access_enabled /is_public_access* /internet_access assign_public_ip`},
 	{changed: reachable, created: reachable, safe: not(oneOf("accept", "allow")), types: otherProviders,
 		paths: `/inbound_policy /inbound_default_policy /input_policy`},
 	{changed: empowered, created: empowered, safe: not(isTrue), paths: `/superuser /admin /is_admin /site_admin`, types: otherProviders},
@@ -147,7 +162,7 @@ var (
 	offStates = oneOf("disabled", "stopped", "inactive", "paused", "suspended", "terminated", "never", "off", "blocked",
 		"SendDisabled", "ReceiveDisabled")
 	// Switching these off closes something, or is judged as a firewall's change.
-	notFirewalls = "!*firewall* !*_exclusion !*_block_public_access* !*_suppression !*_shutdown_schedule !aws_ec2_serial_console_access"
+	notFirewalls = "!google_compute_*firewall* !*_exclusion !*_block_public_access* !*_suppression !*_shutdown_schedule !aws_ec2_serial_console_access"
 	auditTrails  = "aws_cloudtrail aws_guardduty_* aws_config_configuration_recorder_status aws_macie2_account azurerm_*_auditing_policy " +
 		"azurerm_*_security_alert_policy azurerm_network_watcher_flow_log azurerm_advanced_threat_protection google_logging_*_sink"
 )
@@ -193,21 +208,30 @@ var activitySettings = []*setting{
 var retentionSettings = []*setting{
 	{changed: shortened, worse: shortens, paths: `
 		*retention* *retain* retention*.count retention*.days *retention*.period *retention*.duration *_retention.count
-		*retain_rule.count *retain_rule.interval life_cycle.duration delete_after keep_count
+		*retain_rule.count *retain_rule.interval life_cycle.duration delete_after keep_count recovery_period_in_days
 		/recovery_window_in_days /deletion_window_in_days /destroy_scheduled_duration /version_destroy_ttl`},
 	// Without these, data is kept for ever.
 	{changed: shortened, worse: limitsLife, paths: `
-		/retention_in_days *expiration_ms /expiration_time default_time_to_live /default_message_ttl /auto_delete_on_idle
+		/retention_in_days /retention_policy_in_days /expiration_time /default_message_ttl /auto_delete_on_idle
 		/soft_delete_period /default_expiration_days expiration_policy.ttl lifecycle.delete_after *retention_ms`},
 	{changed: shortened, worse: limitsLife, paths: `/retention_days`, types: "aws_cloudwatch_event_archive"},
-	{changed: shortened, worse: limitsLife, paths: `/default_ttl /analytical_storage_ttl /default_ttl_seconds`, types: "azurerm_cosmosdb_*"},
-	{changed: shortened, worse: limitsLife, paths: `/ttl /expire_time`, types: "google_secret_manager_*"},
-	{changed: shortened, safe: not(oneOf("true", "ENABLED")), paths: `/ttl.enabled /ttl.status`},
+	// These make the data in a new table expire too.
+	{changed: shortened, created: expiring, worse: limitsLife, safe: not(positive), paths: `*expiration_ms /default_time_to_live`},
+	{changed: shortened, created: expiring, worse: limitsLife, safe: not(positive), paths: `/default_ttl /analytical_storage_ttl /default_ttl_seconds`,
+		types: "azurerm_cosmosdb_*"},
+	{changed: shortened, created: expiring, worse: limitsLife, safe: not(present), paths: `/ttl`, types: "google_secret_manager_*"},
+	{changed: expiring, created: expiring, safe: not(present), paths: `/expire_time`, types: "google_secret_manager_*"},
+	{changed: expiring, created: expiring, safe: not(oneOf("true", "ENABLED")), paths: `/ttl.enabled /ttl.status`},
 }
 
 // lists tests whether a list has the word.
 func lists(word string) test {
 	return func(f field) bool { return slices.ContainsFunc(slices.Collect(f.each()), oneOf(word)) }
+}
+
+// isEveryone reads the URI of a group in an S3 ACL.
+func isEveryone(uri field) bool {
+	return strings.HasSuffix(uri.Text(), "/AllUsers") || strings.HasSuffix(uri.Text(), "/AuthenticatedUsers")
 }
 
 var adminWords = set(`admin administrator owner superuser superadmin accountadmin securityadmin sysadmin orgadmin atlasadmin root`)

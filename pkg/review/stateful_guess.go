@@ -35,7 +35,7 @@ var dataAttributes = strings.Fields(`skip_final_snapshot final_snapshot_identifi
 // nouns are the last words of a type's name that say what it is. The longest
 // phrase that matches decides, and nil marks a phrase that only looks stateful.
 var nouns = byName(map[*statefulKind]string{
-	database: `database db db_system rdb rds postgres postgresql pg mysql mariadb mssql sqlserver alloydbomni`,
+	database: `database db db_system rdb rds postgres postgresql pg mysql mariadb mssql sqlserver alloydbomni dbaas`,
 	dataStore: `table hypertable keyspace dataset datastore data_store metastore catalog collection index ledger lakehouse kv
 		kv_namespace kv_store kvstore key_value_store mongo mongodb cassandra clickhouse opensearch elasticsearch influxdb
 		ec_deployment heroku_addon`,

@@ -134,3 +134,5 @@ a new provider's tokens name no repository:
   fires: [public-principal]
 a role's other policies are removed: {type: aws_iam_role_policies_exclusive, create: {policy_names: []}, fires: [authoritative]}
 a role's listed policies change: {type: aws_iam_role_policies_exclusive, before: {policy_names: []}, set: {policy_names: [a]}, near: [authoritative]}
+a collection is public:
+  {type: aws_opensearchserverless_security_policy, create: {policy: {$json: [{Rules: [{Resource: [collection/a]}], AllowFromPublic: true}]}}, fires: [public-endpoint]}

@@ -60,3 +60,5 @@ a credential matches one repository:
   {type: azuread_application_flexible_federated_identity_credential, create: {<<: *flexible, claims_matching_expression: "claims['sub'] matches 'repo:a/b:*'"}, fires: [new-trust]}
 a deployment is complete: {type: azurerm_resource_group_template_deployment, create: {deployment_mode: Complete}, fires: [authoritative]}
 a deployment is incremental: {type: azurerm_resource_group_template_deployment, create: {deployment_mode: Incremental}, near: [authoritative]}
+a web firewall only watches:
+  {type: azurerm_web_application_firewall_policy, before: {policy_settings: [{mode: Prevention}]}, set: {policy_settings: [{mode: Detection}]}, fires: [protection-off]}

@@ -60,3 +60,5 @@ a pool names only the subject's label: {type: google_iam_workload_identity_pool_
 anyone may write documents:
   {type: google_firebaserules_ruleset, create: {source: [{files: [{content: "match /{d=**} { allow read, write: if true; }"}]}]}, fires: [public-principal], computed: [".source[].files"]}
 users may write documents: {type: google_firebaserules_ruleset, create: {source: [{files: [{content: "// allow read;\nallow read, write: if request.auth != null;"}]}]}}
+new tables expire: {type: google_bigquery_dataset, create: {default_table_expiration_ms: 3600000}, fires: [delayed-deletion]}
+a bucket could be made public: {type: google_storage_bucket, create: {public_access_prevention: inherited}, fires: [public-endpoint]}

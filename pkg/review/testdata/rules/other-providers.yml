@@ -34,3 +34,7 @@ a list admits everyone: {type: mongodbatlas_project_ip_access_list, create: {cid
 a database's filter admits everyone: {type: aiven_pg, create: {pg_user_config: [{ip_filter: [0.0.0.0/0]}]}, fires: [open-ingress], computed: [".pg_user_config[]"]}
 a route leads anywhere: {type: hcloud_network_route, create: {destination: 0.0.0.0/0}}
 a route table leads anywhere: {type: oci_core_route_table, create: {route_rules: [{cidr_block: 0.0.0.0/0}]}}
+any zone is not any address: {type: panos_security_policy, create: {rule: [{source_zones: [any], source_addresses: [10.0.0.1/32], action: allow}]}}
+a list has the unspecified address: {type: alicloud_db_instance, create: {security_ips: [0.0.0.0]}, fires: [open-ingress]}
+an ACL names everyone:
+  {type: yandex_storage_bucket, create: {grant: [{uri: "http://acs.amazonaws.com/groups/global/AllUsers"}]}, fires: [public-principal], computed: [".grant[]"]}
