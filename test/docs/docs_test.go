@@ -105,7 +105,7 @@ func TestYAMLExamplesFit(t *testing.T) {
 		_, ok := reusable.On.Call.Inputs[name]
 		return ok || slices.ContainsFunc(options.Inputs(new(options.Values)), func(in options.Input) bool { return in.Name == name })
 	}
-	isConfig := regexp.MustCompile(`^(version|environments|roots|exceptions|ignore|stateful-types):`)
+	isConfig := regexp.MustCompile(`^(version|environments|roots|exceptions|ignore|stateful-types|policies|checks|export-outputs):`)
 	inputs := 0
 	for _, page := range pages(t) {
 		for _, block := range fence.FindAllStringSubmatch(read(t, page), -1) {
