@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -25,11 +26,13 @@ type choice struct {
 	tool, version string
 	// from says who asked for the version.
 	from string
+	// required is what the root's files ask of that tool.
+	required terraform.Requirements
 }
 
 // choose settles the tool before the root's files are read, since the two tools
-// read different ones. Where nothing names it, the executable's name or a
-// version file does.
+// read different ones. Where nothing names it, the executable's name, a
+// version file or a file that only OpenTofu reads does.
 func (s *session) choose(c *Checkout, w Work) (choice, error) {
 	chosen := choice{tool: w.Config.Tool, version: w.Config.Version, from: "terraform-version"}
 	if chosen.tool == "" && strings.HasPrefix(filepath.Base(s.in.Path), terraform.OpenTofu) {
@@ -45,15 +48,32 @@ func (s *session) choose(c *Checkout, w Work) (choice, error) {
 			chosen.version, chosen.from = pin.Version, cmp.Or(pin.File, "required_version")
 		}
 	}
+	return s.fit(chosen, c.Path(w.Config.Dir))
+}
+
+// fit reads what the module in dir requires. Terraform would plan to delete
+// whatever a .tofu file declares, so it never gets such a module.
+func (s *session) fit(chosen choice, dir string) (choice, error) {
+	open := chosen.tool == "" && s.in.Path == ""
 	chosen.tool = cmp.Or(chosen.tool, terraform.Terraform)
+	chosen.required = terraform.Require(chosen.tool, dir)
+	file := chosen.required.OpenTofuOnly
+	switch {
+	case file == "" || chosen.tool == terraform.OpenTofu:
+	case open:
+		chosen.tool, chosen.required = terraform.OpenTofu, terraform.Require(terraform.OpenTofu, dir)
+	default:
+		return chosen, exit.Errorf(exit.Usage,
+			"%s is written for OpenTofu, but the tool is Terraform; set tool to tofu, or give Terraform a .tf file to read in place of each .tofu file", path.Join(s.root, file))
+	}
 	return chosen, nil
 }
 
-func (s *session) toolForPlan(ctx context.Context, chosen choice, dir string, module *terraform.Module) (executable, error) {
+func (s *session) toolForPlan(ctx context.Context, chosen choice, dir string, _ *terraform.Module) (executable, error) {
 	if s.in.Path != "" {
 		return s.givenTool()
 	}
-	want, err := install.ParseWant(chosen.version, module.RequiredVersions)
+	want, err := install.ParseWant(chosen.version, chosen.required)
 	if err != nil {
 		return executable{}, exit.Errorf(exit.Usage, "%s: %w", chosen.from, err)
 	}
@@ -155,7 +175,13 @@ func (s *session) cache() string {
 	if !filepath.IsAbs(base) {
 		base = filepath.Join(cmp.Or(s.sys.Getenv("HOME"), s.sys.Getenv("USERPROFILE")), ".cache")
 	}
-	dir := filepath.Join(base, "tfseal", "releases")
+	base = filepath.Join(base, "tfseal")
+	if given := s.sys.Getenv("TFSEAL_CACHE_DIR"); filepath.IsAbs(given) {
+		base = given
+	} else if given != "" {
+		base, _ = filepath.Abs(filepath.Join(s.sys.Getenv("GITHUB_WORKSPACE"), given)) // without one, the private folder serves
+	}
+	dir := filepath.Join(base, "releases")
 	if filepath.IsAbs(dir) && os.MkdirAll(dir, 0o755) == nil {
 		if probe, err := os.MkdirTemp(dir, "probe-"); err == nil && os.Remove(probe) == nil {
 			return dir

@@ -10,11 +10,11 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/tfseal/tfseal/internal/github/retry"
 )
 
 const (
-	attempts  = 4
-	firstWait = 500 * time.Millisecond
 	// attemptLimit ends a download that has stalled.
 	attemptLimit = 5 * time.Minute
 	maxDocument  = 64 << 20
@@ -37,48 +37,32 @@ func (in *Installer) get(ctx context.Context, address string, consume func(io.Re
 	}
 	shown := *u
 	shown.User = nil
-	for attempt := 1; ; attempt++ {
-		again, err := in.getOnce(ctx, address, consume)
-		if _, local := errors.AsType[*fs.PathError](err); err == nil || local {
-			return err
-		}
-		if !again || attempt == attempts {
-			return fmt.Errorf("%s is %w: %w", &shown, ErrUnavailable, err)
-		}
-		if err := in.sleep(ctx, firstWait<<(attempt-1)); err != nil {
-			return err
-		}
+	err = retry.Policy{Sleep: in.Sleep}.Do(ctx, func() error { return in.getOnce(ctx, address, consume) })
+	if _, local := errors.AsType[*fs.PathError](err); err == nil || local {
+		return err
 	}
+	return fmt.Errorf("%s is %w: %w", &shown, ErrUnavailable, err)
 }
 
-func (in *Installer) getOnce(ctx context.Context, address string, consume func(io.Reader) error) (again bool, err error) {
+// getOnce follows redirects, by which GitHub serves a release's files.
+func (in *Installer) getOnce(ctx context.Context, address string, consume func(io.Reader) error) error {
 	ctx, cancel := context.WithTimeout(ctx, attemptLimit)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return false, err
+		return err
 	}
 	response, err := cmp.Or(in.HTTP, http.DefaultClient).Do(request)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return true, failure.Err // without the URL, whose user name may be a token
-	} else if err != nil {
-		return true, err
+	if err != nil {
+		return &retry.Transient{Err: retry.WithoutURL(err)} // its user name may be a token
 	}
 	defer response.Body.Close()
-	if code := response.StatusCode; code != http.StatusOK {
-		return code >= 500 || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout, fmt.Errorf("HTTP %d", code)
+	if response.StatusCode != http.StatusOK {
+		return retry.Classify(response, fmt.Errorf("HTTP %d", response.StatusCode))
 	}
-	return true, consume(response.Body)
-}
-
-func (in *Installer) sleep(ctx context.Context, d time.Duration) error {
-	if in.Sleep != nil {
-		return cmp.Or(ctx.Err(), in.Sleep(ctx, d))
+	err = consume(response.Body)
+	if _, local := errors.AsType[*fs.PathError](err); err == nil || local {
+		return err
 	}
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
+	return &retry.Transient{Err: err}
 }

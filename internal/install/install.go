@@ -1,5 +1,6 @@
-// Package install fetches releases of Terraform and OpenTofu. It returns an
-// executable only if a trusted key signed the checksum of its archive.
+// Package install fetches releases of Terraform, OpenTofu and Terragrunt. It
+// returns an executable only if a trusted key signed the checksum of its archive.
+// The cache is not trusted: what comes from it is verified in the same way.
 package install
 
 import (
@@ -15,7 +16,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
+	"sync"
 	"time"
 )
 
@@ -31,11 +32,11 @@ const maxArchive = 1 << 30
 
 // Installer installs one tool. It is safe beside others that share its cache.
 type Installer struct {
-	// Tool is terraform.Terraform or terraform.OpenTofu.
+	// Tool is terraform.Terraform, terraform.OpenTofu or Terragrunt.
 	Tool string
 	// Mirror stands in for the maker's site, and Key for the maker's armored key.
 	Mirror, Key string
-	// Cache is the folder that keeps executables.
+	// Cache is the folder that keeps releases.
 	Cache string
 	// OS and Arch default to this machine's.
 	OS, Arch string
@@ -49,6 +50,10 @@ type Installer struct {
 // Executable is a file and its SHA-256.
 type Executable struct{ Path, Digest string }
 
+// verified holds, by cache folder, the executables that this process has traced
+// to a signature. Roots that share a job then only digest theirs again.
+var verified sync.Map
+
 // Install returns an exact version, from the cache if it is intact there.
 func (in *Installer) Install(ctx context.Context, version string) (Executable, error) {
 	if !exactVersion.MatchString(version) {
@@ -58,78 +63,111 @@ func (in *Installer) Install(ctx context.Context, version string) (Executable, e
 	if err != nil {
 		return Executable{}, err
 	}
-	// What one key vouched for is never served to someone who trusts another.
+	system, arch := in.platform()
 	trust := sha256.Sum256([]byte(r.key))
-	shelf := filepath.Join(in.Cache, fmt.Sprintf("%s_%x", strings.TrimSuffix(r.archive, ".zip"), trust[:8]))
-	if found, ok := intact(shelf, r.program); ok {
-		return found, nil
+	dir := filepath.Join(in.Cache, fmt.Sprintf("%s_%s_%s_%s_%x", in.Tool, version, system, arch, trust[:8]))
+	if known, ok := verified.Load(dir); ok && known.(Executable).intact() {
+		return known.(Executable), nil
 	}
-	if in.Announce != nil {
-		in.Announce(fmt.Sprintf("Downloading %s %s.", in.Tool, version))
+	found, err := r.unpack(dir)
+	if err != nil {
+		if in.Announce != nil {
+			in.Announce(fmt.Sprintf("Downloading %s %s.", in.Tool, version))
+		}
+		found, err = in.download(ctx, r, dir)
 	}
-	found, err := in.download(ctx, r, shelf)
 	if err != nil {
 		return Executable{}, fmt.Errorf("install %s %s: %w", in.Tool, version, err)
 	}
+	verified.Store(dir, found)
 	return found, nil
 }
 
-// intact finds an executable that still has the digest that names its folder.
-func intact(shelf, program string) (Executable, bool) {
-	entries, _ := os.ReadDir(shelf) // an unreadable cache is an empty one
-	for _, entry := range entries {
-		path := filepath.Join(shelf, entry.Name(), program)
-		if digest, err := Digest(path); err == nil && digest == entry.Name() && Runnable(path) {
-			return Executable{path, digest}, true
-		}
-	}
-	return Executable{}, false
+func (e Executable) intact() bool {
+	digest, err := Digest(e.Path)
+	return err == nil && digest == e.Digest && Runnable(e.Path)
 }
 
-func (in *Installer) download(ctx context.Context, r release, shelf string) (Executable, error) {
-	want, err := in.signedChecksum(ctx, r)
-	if err != nil {
-		return Executable{}, err
-	}
-	if err := os.MkdirAll(shelf, 0o755); err != nil {
-		return Executable{}, err
-	}
-	temp, err := os.MkdirTemp(shelf, "partial-")
+// download puts a release's files into dir, once they are verified.
+func (in *Installer) download(ctx context.Context, r release, dir string) (Executable, error) {
+	temp, err := partial(dir)
 	if err != nil {
 		return Executable{}, err
 	}
 	defer os.RemoveAll(temp)
-
-	archive, program := filepath.Join(temp, r.archive), filepath.Join(temp, r.program)
-	var got string
-	err = in.get(ctx, r.folder+r.archive, func(body io.Reader) (err error) {
-		got, err = save(archive, body, 0o600)
-		return err
-	})
+	fetch := func(name string) (digest string, err error) {
+		err = in.get(ctx, r.folder+name, func(body io.Reader) (err error) {
+			digest, err = save(filepath.Join(temp, name), body, 0o644)
+			return err
+		})
+		return digest, err
+	}
+	for _, name := range []string{r.sums, r.signature} {
+		if _, err := fetch(name); err != nil {
+			return Executable{}, err
+		}
+	}
+	want, err := r.signedChecksum(temp)
+	if err != nil {
+		return Executable{}, err
+	}
+	got, err := fetch(r.archive)
 	if err != nil {
 		return Executable{}, err
 	}
 	if got != want {
-		return Executable{}, fmt.Errorf("%s is %w: its SHA-256 is %s, and the signed one is %s", r.archive, ErrUntrusted, got, want)
+		return Executable{}, r.mismatch(got, want)
 	}
-	digest, err := extract(archive, program)
+	for _, name := range []string{r.sums, r.signature, r.archive} {
+		if err := os.Rename(filepath.Join(temp, name), filepath.Join(dir, name)); err != nil {
+			return Executable{}, err
+		}
+	}
+	return r.unpack(dir)
+}
+
+func (r release) mismatch(got, want string) error {
+	return fmt.Errorf("%s is %w: its SHA-256 is %s, and the signed one is %s", r.archive, ErrUntrusted, got, want)
+}
+
+func partial(dir string) (string, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(dir, "partial-")
+}
+
+// unpack verifies the release in dir, and returns the executable that its archive holds.
+func (r release) unpack(dir string) (Executable, error) {
+	want, err := r.signedChecksum(dir)
+	if err != nil {
+		return Executable{}, err
+	}
+	archive := filepath.Join(dir, r.archive)
+	got, err := Digest(archive)
+	switch {
+	case err != nil:
+		return Executable{}, err
+	case got != want:
+		return Executable{}, r.mismatch(got, want)
+	case r.bare:
+		return Executable{archive, got}, os.Chmod(archive, 0o755)
+	}
+	temp, err := partial(dir)
+	if err != nil {
+		return Executable{}, err
+	}
+	defer os.RemoveAll(temp)
+	fresh := filepath.Join(temp, r.program)
+	digest, err := extract(archive, fresh)
 	if err != nil {
 		return Executable{}, fmt.Errorf("unpack %s: %w", r.archive, err)
 	}
-	return shelve(Executable{program, digest}, shelf)
-}
-
-// shelve moves an executable into place in one step, over a damaged one.
-func shelve(e Executable, shelf string) (Executable, error) {
-	program := filepath.Base(e.Path)
-	if found, ok := intact(shelf, program); ok {
-		return found, nil // another process was quicker, and may be running it
+	kept := Executable{filepath.Join(dir, r.program), digest}
+	if kept.intact() {
+		return kept, nil // another process may be running it
 	}
-	path := filepath.Join(shelf, e.Digest, program)
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return Executable{}, err
-	}
-	return Executable{path, e.Digest}, os.Rename(e.Path, path)
+	return kept, os.Rename(fresh, kept.Path)
 }
 
 func extract(archive, to string) (digest string, err error) {

@@ -18,6 +18,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tfseal/tfseal/internal/github/retry"
 	"github.com/tfseal/tfseal/internal/testing/testrig"
 )
 
@@ -146,8 +147,8 @@ func TestBadRequestsAreNamed(t *testing.T) {
 		equal(t, len(s.waits), 0)
 		s.Mirror = "ftp://127.0.0.1"
 		s.refuses(t, "1.9.8", nil, "not an http or https URL")
-		s.Tool = "terragrunt"
-		s.refuses(t, "1.9.8", nil, "neither terraform nor tofu")
+		s.Tool = "pulumi"
+		s.refuses(t, "1.9.8", nil, "is not terraform, tofu or terragrunt")
 	})
 }
 
@@ -162,8 +163,45 @@ func TestTheCacheServesOnlyWhatIsIntact(t *testing.T) {
 		s.installs(t, "program for amd64")
 		must(t, os.Chmod(first.Path, 0o644))
 		s.installs(t, "program for amd64")
-		equal(t, len(s.mirror.Requests()), 3*asked)
+		equal(t, len(s.mirror.Requests()), asked)
 	})
+}
+
+// Any job of a branch can write the Actions cache.
+func TestAForgedCacheIsOnlyAMiss(t *testing.T) {
+	each(t, func(t *testing.T, s *served) {
+		forged := &Installer{Tool: s.Tool, OS: s.OS, Arch: s.Arch, Cache: t.TempDir()}
+		forger := testrig.NewMirror(t)
+		forger.Publish(s.Tool, "1.9.8", "linux_amd64", "forged")
+		forged.Mirror, forged.Key = forger.URL, forger.Key
+		planted, err := forged.Install(t.Context(), "1.9.8")
+		must(t, err)
+
+		folder := filepath.Dir(s.installs(t, "program for amd64").Path)
+		for _, suffixes := range [][]string{{s.Tool}, {s.Tool, ".zip"}, {s.Tool, ".zip", "SUMS"}, {""}} {
+			entries, err := os.ReadDir(filepath.Dir(planted.Path))
+			must(t, err)
+			for _, entry := range entries {
+				if slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(entry.Name(), suffix) }) {
+					must(t, os.WriteFile(filepath.Join(folder, entry.Name()), []byte(testrig.Read(t, filepath.Dir(planted.Path), entry.Name())), 0o755))
+				}
+			}
+			verified.Delete(folder) // as in the next job
+			s.installs(t, "program for amd64")
+		}
+	})
+}
+
+func TestTerragruntIsVerifiedToo(t *testing.T) {
+	s := &served{mirror: testrig.NewMirror(t)}
+	s.mirror.Publish(Terragrunt, "1.9.8", "linux_amd64", "terragrunt itself")
+	s.Installer = &Installer{Tool: Terragrunt, Mirror: s.mirror.URL, Cache: t.TempDir(), OS: "linux", Arch: "amd64"}
+	s.refuses(t, "1.9.8", ErrUntrusted, "68C80F86DF98E710C0F22E2E577774ACA847CC49 did not sign it")
+	s.Key = s.mirror.Key
+	s.installs(t, "terragrunt itself")
+	s.Cache = t.TempDir()
+	s.mirror.Alter("_amd64", func([]byte) []byte { return []byte("another") })
+	s.refuses(t, "1.9.8", ErrUntrusted, "and the signed one is")
 }
 
 func TestInstallersMayShareACache(t *testing.T) {
@@ -202,7 +240,7 @@ func TestDownloadsAreTriedAgain(t *testing.T) {
 			return true
 		})
 		s.installs(t, "program for amd64")
-		equal(t, slices.Equal(s.waits, []time.Duration{500 * time.Millisecond, time.Second, 2 * time.Second}), true)
+		equal(t, slices.Equal(s.waits, []time.Duration{time.Second, time.Minute, 4 * time.Second}), true)
 	})
 }
 
@@ -218,7 +256,7 @@ func TestAMirrorThatStaysDownIsNamedWithoutItsCredentials(t *testing.T) {
 		public := s.Mirror
 		s.Mirror = strings.Replace(public, "://", "://token-of-mirror@", 1)
 		s.refuses(t, "1.9.8", ErrUnavailable, ": "+public+"/")
-		equal(t, len(s.waits), attempts-1)
+		equal(t, len(s.waits), retry.Attempts-1)
 	})
 }
 

@@ -19,14 +19,17 @@ var pinFiles = []struct{ name, key, tool string }{
 	{".opentofu-version", "", terraform.OpenTofu},
 	{".tool-versions", "terraform", terraform.Terraform},
 	{".tool-versions", "opentofu", terraform.OpenTofu},
+	{".terragrunt-version", "", Terragrunt},
+	{".tool-versions", "terragrunt", Terragrunt},
 }
 
 // FindPin returns the pin that is nearest to dir, looking no higher than the top
-// of tree. An empty tool stands for either. Without a pin, the result is zero.
+// of tree. An empty tool stands for Terraform or OpenTofu.
+// Without a pin, the result is zero.
 func FindPin(tree fs.FS, dir, tool string) (Pin, error) {
 	for ; ; dir = path.Dir(dir) {
 		for _, f := range pinFiles {
-			if tool != "" && tool != f.tool {
+			if tool != f.tool && (tool != "" || f.tool == Terragrunt) {
 				continue
 			}
 			file := path.Join(dir, f.name)

@@ -3,10 +3,12 @@ package install
 import (
 	"bytes"
 	"cmp"
-	"context"
 	_ "embed"
 	"errors"
 	"fmt"
+	"os"
+	"path"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -21,13 +23,19 @@ var (
 	hashicorpKey string
 	//go:embed keys/opentofu.asc
 	opentofuKey string
+	//go:embed keys/terragrunt.asc
+	terragruntKey string
 )
 
 const (
-	hashicorpReleases = "https://releases.hashicorp.com"
-	opentofuReleases  = "https://github.com/opentofu/opentofu/releases/download"
-	opentofuIndex     = "https://get.opentofu.org/tofu"
+	hashicorpReleases  = "https://releases.hashicorp.com"
+	opentofuReleases   = "https://github.com/opentofu/opentofu/releases/download"
+	terragruntReleases = "https://github.com/gruntwork-io/terragrunt/releases/download"
+	opentofuIndex      = "https://get.opentofu.org/tofu"
 )
+
+// Terragrunt is the third tool that an Installer knows.
+const Terragrunt = "terragrunt"
 
 var exactVersion = regexp.MustCompile(`^\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?$`)
 
@@ -37,6 +45,8 @@ type release struct {
 	archive, sums, signature string
 	program                  string // the executable's name in the archive
 	key                      string
+	// bare is whether the archive is the executable itself.
+	bare bool
 }
 
 func (in *Installer) release(version string) (release, error) {
@@ -54,8 +64,15 @@ func (in *Installer) release(version string) (release, error) {
 		r.folder, r.signature, r.key = in.site(hashicorpReleases)+"/terraform/"+version+"/", r.sums+".sig", hashicorpKey
 	case terraform.OpenTofu:
 		r.folder, r.signature, r.key = in.site(opentofuReleases)+"/v"+version+"/", r.sums+".gpgsig", opentofuKey
+	case Terragrunt:
+		r.folder = terragruntReleases + "/v" + version + "/"
+		if in.Mirror != "" {
+			r.folder = in.site("") + "/terragrunt/v" + version + "/"
+		}
+		r.archive = fmt.Sprintf("terragrunt_%s_%s%s", system, arch, path.Ext(r.program))
+		r.sums, r.signature, r.key, r.bare = "SHA256SUMS", "SHA256SUMS.gpgsig", terragruntKey, true
 	default:
-		return r, fmt.Errorf("the tool %.80q is neither terraform nor tofu", in.Tool)
+		return r, fmt.Errorf("the tool %.80q is not terraform, tofu or terragrunt", in.Tool)
 	}
 	r.key = cmp.Or(strings.TrimSpace(in.Key), r.key)
 	return r, nil
@@ -65,18 +82,19 @@ func (in *Installer) site(makers string) string {
 	return cmp.Or(strings.TrimRight(in.Mirror, "/"), makers)
 }
 
-// signedChecksum returns the archive's SHA-256. The signed line names the
-// version and the platform, so a mirror cannot pass off one release as another.
-func (in *Installer) signedChecksum(ctx context.Context, r release) (string, error) {
+// signedChecksum returns the archive's SHA-256, from the files in dir. The signed
+// line names the version and the platform, so a mirror cannot pass off one
+// release as another. Terragrunt's names no version: ask the program for it.
+func (r release) signedChecksum(dir string) (string, error) {
 	keys, err := openpgp.ReadArmoredKeyRing(strings.NewReader(r.key))
 	if err != nil {
 		return "", fmt.Errorf("terraform-mirror-key is not an armored OpenPGP public key: %w", err)
 	}
-	sums, err := in.read(ctx, r.folder+r.sums)
+	sums, err := os.ReadFile(filepath.Join(dir, r.sums))
 	if err != nil {
 		return "", err
 	}
-	signature, err := in.read(ctx, r.folder+r.signature)
+	signature, err := os.ReadFile(filepath.Join(dir, r.signature))
 	if err != nil {
 		return "", err
 	}

@@ -17,6 +17,10 @@ func TestTheMakersKeysAndAddresses(t *testing.T) {
 			"C874011F0AB405110D02105534365D9472D7468F",
 			"https://releases.hashicorp.com/terraform/1.9.1/terraform_1.9.1_linux_arm64.zip", "terraform_1.9.1_SHA256SUMS.sig",
 		},
+		"terragrunt": {
+			"68C80F86DF98E710C0F22E2E577774ACA847CC49",
+			"https://github.com/gruntwork-io/terragrunt/releases/download/v1.9.1/terragrunt_linux_arm64", "SHA256SUMS.gpgsig",
+		},
 		"tofu": {
 			"E3E6E43D84CB852EADB0051D0C0AF313E5FD9F80",
 			"https://github.com/opentofu/opentofu/releases/download/v1.9.1/tofu_1.9.1_linux_arm64.zip", "tofu_1.9.1_SHA256SUMS.gpgsig",

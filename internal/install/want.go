@@ -18,6 +18,7 @@ import (
 type Want struct {
 	exact       string
 	constraints version.Constraints
+	inherited   version.Constraints
 	pattern     *regexp.Regexp
 	oldest      bool
 }
@@ -25,8 +26,9 @@ type Want struct {
 // ParseWant reads what a user asked for: nothing, a version, a series such as
 // 1.9, constraints, or one of the version managers' words latest, latest:REGEXP,
 // latest-allowed and min-required. Unless that is exact, a version must also
-// meet every constraint in required.
-func ParseWant(asked string, required []string) (w Want, err error) {
+// meet the requirements.
+func ParseWant(asked string, requirements terraform.Requirements) (w Want, err error) {
+	required := requirements.Versions
 	asked = strings.TrimSpace(asked)
 	bare := strings.TrimPrefix(asked, "v")
 	pattern, hasPattern := strings.CutPrefix(asked, "latest:")
@@ -47,14 +49,23 @@ func ParseWant(asked string, required []string) (w Want, err error) {
 	case asked != "" && asked != "latest" && asked != "latest-allowed":
 		required = append(slices.Clip(required), asked)
 	}
-	for _, text := range required {
+	if w.constraints, err = parseConstraints(required); err != nil {
+		return w, err
+	}
+	w.inherited, err = parseConstraints(requirements.Inherited)
+	return w, err
+}
+
+func parseConstraints(texts []string) (version.Constraints, error) {
+	var all version.Constraints
+	for _, text := range texts {
 		constraints, err := version.NewConstraint(text)
 		if err != nil {
-			return w, fmt.Errorf("%.80q is neither a version such as 1.9.8 nor a constraint such as ~> 1.9", text)
+			return nil, fmt.Errorf("%.80q is neither a version such as 1.9.8 nor a constraint such as ~> 1.9", text)
 		}
-		w.constraints = append(w.constraints, constraints...)
+		all = append(all, constraints...)
 	}
-	return w, nil
+	return all, nil
 }
 
 var series = regexp.MustCompile(`^\d+(\.\d+)?(\.x)?$`)
@@ -62,7 +73,9 @@ var series = regexp.MustCompile(`^\d+(\.\d+)?(\.x)?$`)
 func supported(number string) bool { return terraform.Version{Number: number}.Check() == nil }
 
 // Any reports whether every supported version would do.
-func (w Want) Any() bool { return w.exact == "" && w.pattern == nil && len(w.constraints) == 0 }
+func (w Want) Any() bool {
+	return w.exact == "" && w.pattern == nil && len(w.constraints)+len(w.inherited) == 0
+}
 
 // Allows reports whether a version would do. A pre-release must be named exactly.
 func (w Want) Allows(number string) bool {
@@ -71,7 +84,8 @@ func (w Want) Allows(number string) bool {
 	}
 	v, err := version.NewVersion(number)
 	return err == nil && exactVersion.MatchString(number) && v.Prerelease() == "" && supported(number) &&
-		w.constraints.Check(v) && (w.pattern == nil || w.pattern.MatchString(number))
+		w.constraints.Check(v) && (w.pattern == nil || w.pattern.MatchString(number)) &&
+		(w.inherited.Check(v) || !terraform.Version{Number: number}.Inherits())
 }
 
 // Resolve returns the newest release that would do. An exact version costs no request.
@@ -85,11 +99,18 @@ func (in *Installer) Resolve(ctx context.Context, w Want) (string, error) {
 	}
 	allowed := slices.DeleteFunc(all, func(number string) bool { return !w.Allows(number) })
 	if len(allowed) == 0 {
-		asked := w.constraints.String()
+		asked := slices.Concat(w.constraints, w.inherited).String()
 		if w.pattern != nil {
 			asked = strings.TrimSpace(w.pattern.String() + " " + asked)
 		}
 		return "", fmt.Errorf("a release of %s that meets %q is %w; tfseal needs %s or later", in.Tool, asked, ErrUnavailable, terraform.Oldest)
+	}
+	// A constraint that no longer binds still says which release its author used.
+	meant := slices.DeleteFunc(slices.Clone(allowed), func(number string) bool {
+		return !w.inherited.Check(version.Must(version.NewVersion(number)))
+	})
+	if len(meant) > 0 {
+		allowed = meant
 	}
 	order := func(a, b string) int {
 		return version.Must(version.NewVersion(a)).Compare(version.Must(version.NewVersion(b)))

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/tfseal/tfseal/internal/terraform"
 	"github.com/tfseal/tfseal/internal/testing/testrig"
 )
 
@@ -37,7 +38,7 @@ func TestChoosingAVersion(t *testing.T) {
 			{"latest:(", "", "missing closing )"},
 		} {
 			var got string
-			want, err := ParseWant(c.asked, strings.FieldsFunc(c.required, func(r rune) bool { return r == ';' }))
+			want, err := ParseWant(c.asked, terraform.Requirements{Versions: strings.FieldsFunc(c.required, func(r rune) bool { return r == ';' })})
 			if err == nil {
 				got, err = s.Resolve(t.Context(), want)
 			}
@@ -48,10 +49,24 @@ func TestChoosingAVersion(t *testing.T) {
 	})
 }
 
+func TestTerraformsConstraintsBindOnlyOlderOpenTofu(t *testing.T) {
+	each(t, func(t *testing.T, s *served) {
+		s.mirror.Publish(s.Tool, "1.12.1", "linux_amd64", "")
+		for constraint, release := range map[string]string{"~> 1.5.0": "1.12.1", "~> 1.9.0": "1.9.8", ">= 1.9": "1.12.1"} {
+			want, err := ParseWant("", terraform.Requirements{Inherited: []string{constraint}})
+			must(t, err)
+			got, err := s.Resolve(t.Context(), want)
+			must(t, err)
+			equal(t, got, release)
+			equal(t, want.Allows("1.11.0"), constraint == ">= 1.9")
+		}
+	})
+}
+
 func TestOnlyARangeNeedsTheIndex(t *testing.T) {
 	each(t, func(t *testing.T, s *served) {
 		s.mirror.Alter(".json", func([]byte) []byte { return []byte("<html>") })
-		exact, err := ParseWant("1.9.8", nil)
+		exact, err := ParseWant("1.9.8", terraform.Requirements{})
 		must(t, err)
 		_, err = s.Resolve(t.Context(), exact)
 		must(t, err)

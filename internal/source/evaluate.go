@@ -127,7 +127,7 @@ func (v *evaluation) call(dir string, call *tfconfig.Block, e *tfconfig.Evaluato
 		switch {
 		case computed && (known == "" || known[0] == '.'):
 			v.need(".")
-		case !computed && isLocalSource(source):
+		case !computed && tfconfig.IsLocalSource(source):
 			instances := e.Instances(call)
 			for _, instance := range instances {
 				v.module(path.Join(dir, source), present, func(name string) *tfconfig.Binding { return instance.Bind(call.Get(name)) })

@@ -82,7 +82,7 @@ func (m *Module) findCalls(dir string) {
 			_, subfolder, _ := strings.Cut(strings.Replace(source, "://", "", 1), "//")
 			subfolder, _, _ = strings.Cut(subfolder, "?")
 			switch {
-			case isLocalSource(source):
+			case tfconfig.IsLocalSource(source):
 				m.Calls = append(m.Calls, path.Join(dir, strings.ReplaceAll(source, tfconfig.Unknown, "*")))
 			case subfolder != "":
 				m.Subfolders = append(m.Subfolders, path.Clean(subfolder))
@@ -103,9 +103,4 @@ func sourcesOf(call *tfconfig.Block, e *tfconfig.Evaluator) []string {
 		sources = append(sources, strings.ReplaceAll(text, `\`, "/"))
 	}
 	return sources
-}
-
-func isLocalSource(source string) bool {
-	source = strings.ReplaceAll(source, `\`, "/") + "/"
-	return strings.HasPrefix(source, "./") || strings.HasPrefix(source, "../")
 }

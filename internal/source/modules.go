@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/tfseal/tfseal/internal/tfconfig"
 )
 
 // Modules digests the remote modules that init downloaded into dataDir, which
@@ -31,7 +33,7 @@ func Modules(dataDir string, ignore ...string) (Tree, error) {
 	}
 	digests := map[string]string{}
 	for _, m := range installed.Modules {
-		if m.Key == "" || isLocalSource(m.Source) {
+		if m.Key == "" || tfconfig.IsLocalSource(m.Source) {
 			continue
 		}
 		if !filepath.IsLocal(m.Key) {

@@ -35,9 +35,6 @@ func (r *Root) Backend() (Backend, error) {
 	if err != nil {
 		return Backend{}, fmt.Errorf("reading the backend's settings: %w", err)
 	}
-	if err := refuseRemote(kind); err != nil {
-		return Backend{}, err
-	}
 	return describeBackend(kind, config, r.env, r.cfg.Dir), nil
 }
 

@@ -29,9 +29,6 @@ func (r *Root) Init(ctx context.Context, opts InitOptions) error {
 	if err := r.prepare(ctx); err != nil {
 		return err
 	}
-	if err := refuseRemote(r.module.Backend); err != nil {
-		return err
-	}
 	given, err := r.givenSettings(opts.BackendConfig)
 	if err != nil {
 		return err
@@ -46,9 +43,24 @@ func (r *Root) Init(ctx context.Context, opts InitOptions) error {
 	if opts.ReadonlyLock {
 		opts.ReadonlyLock, unchanged = r.holdLock()
 	}
+	initIn := func(workspace string) error {
+		if err := r.runInit(ctx, opts, workspace, secrets); err != nil {
+			return err
+		}
+		r.mendProviders()
+		return unchanged()
+	}
+	if IsService(r.module.Backend) {
+		return r.initService(ctx, given, initIn)
+	}
+	return r.initWorkspace(ctx, opts.CreateWorkspace, initIn)
+}
+
+// runInit runs init itself. An empty workspace is the one that is selected.
+func (r *Root) runInit(ctx context.Context, opts InitOptions, workspace string, secrets []string) error {
 	c := r.command("init", initArgs(opts)...)
-	if r.cfg.Workspace != "" {
-		c.env["TF_WORKSPACE"] = defaultWorkspace // init fails in one that does not exist yet
+	if workspace != "" {
+		c.env["TF_WORKSPACE"] = workspace
 	}
 	if err := r.passVariables(c, nil); err != nil {
 		return err
@@ -67,11 +79,7 @@ func (r *Root) Init(ctx context.Context, opts InitOptions) error {
 	if ended.code != 0 {
 		return r.failure(ctx, c, ended, nil)
 	}
-	if err := unchanged(); err != nil {
-		return err
-	}
-	r.mendProviders()
-	return r.ensureWorkspace(ctx, opts.CreateWorkspace)
+	return nil
 }
 
 func initArgs(opts InitOptions) []string {
@@ -130,14 +138,4 @@ func (e *Error) WantsMigration() bool {
 	return slices.ContainsFunc(e.Diagnostics, func(d Diagnostic) bool {
 		return strings.Contains(d.Summary, "ask approval for state migration") || d.Summary == "Backend configuration changed"
 	})
-}
-
-// refuseRemote refuses the backends that may run plans elsewhere. Whether they
-// do is a setting on their server, which can change between plan and apply.
-func refuseRemote(backend string) error {
-	if backend != "cloud" && backend != "remote" {
-		return nil
-	}
-	return fmt.Errorf("the %q backend is %w: it runs plans on its own server, so no plan file can be saved and sealed here; "+
-		"use that service's own approvals, or keep state in a backend such as s3, gcs, azurerm or pg", backend, ErrUnsupported)
 }

@@ -1,23 +1,27 @@
 package terraform
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfseal/tfseal/internal/tfconfig"
 )
 
 // Module is what a root module's own files say, read without the tool.
 type Module struct {
-	Files            []string // its configuration files; none means that it is no root
-	RequiredVersions []string // constraints, all of which must hold
-	Backend          string   // the backend's type, "cloud", or empty
-	Variables        map[string]Variable
-	Frozen           []FrozenSetting
+	Files     []string // its configuration files; none means that it is no root
+	Backend   string   // the backend's type, "cloud", or empty
+	Variables map[string]Variable
+	Frozen    []FrozenSetting
+
+	config *tfconfig.Module
 }
 
 // Variable is a declared input variable.
@@ -47,24 +51,20 @@ func (f FrozenSetting) String() string {
 
 // Inspect reads the files that tool would load. A syntax error is an *Error.
 func Inspect(tool, dir string) (*Module, error) {
-	files, err := configFiles(tool, dir)
+	config, files, err := readModule(dialectOf(tool), dir)
+	if _, syntax := errors.AsType[*Error](err); syntax {
+		return nil, err
+	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the root module: %w", err)
 	}
-	in := inspection{Module: Module{Files: files, Variables: map[string]Variable{}}, locals: hcl.Attributes{}}
-	for _, name := range files {
-		body, diags, err := parseFile(filepath.Join(dir, name), name)
-		if err != nil {
-			return nil, fmt.Errorf("reading the root module: %w", err)
-		}
-		if diags.HasErrors() {
-			return nil, &Error{Command: "reading the configuration", Diagnostics: fromHCL(diags)}
-		}
-		in.read(body)
+	m := &Module{Files: files, Backend: config.BackendType(), Variables: map[string]Variable{}, config: config}
+	for name, block := range config.Variables {
+		m.Variables[name] = newVariable(block)
 	}
-	in.markEncryption()
-	in.findFrozen()
-	return &in.Module, nil
+	m.markEncryption()
+	m.findFrozen()
+	return m, nil
 }
 
 var variableUse = regexp.MustCompile(`\bvar\.([\w-]+)`)
@@ -89,95 +89,82 @@ func (m *Module) names(match func(Variable) bool) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(m.Variables)), func(name string) bool { return !match(m.Variables[name]) })
 }
 
-type inspection struct {
-	Module
-	locals     hcl.Attributes
-	providers  hcl.Blocks
-	encryption hcl.Blocks
-}
-
-func (in *inspection) read(body hcl.Body) {
-	for _, block := range blocks(body, "terraform") {
-		if required, ok := constant(attribute(block.Body, "required_version"), cty.String); ok {
-			in.RequiredVersions = append(in.RequiredVersions, required.AsString())
-		}
-		for _, backend := range blocks(block.Body, "backend", "type") {
-			in.Backend = backend.Labels[0]
-		}
-		if len(blocks(block.Body, "cloud")) > 0 {
-			in.Backend = "cloud"
-		}
-		in.encryption = append(in.encryption, blocks(block.Body, "encryption")...)
+func newVariable(block *tfconfig.Block) Variable {
+	flag := func(name string) bool {
+		value, ok := tfconfig.Constant(block.Get(name), cty.Bool)
+		return ok && value.True()
 	}
-	for _, block := range blocks(body, "variable", "name") {
-		in.Variables[block.Labels[0]] = in.Variables[block.Labels[0]].with(block.Body)
+	v := Variable{Sensitive: flag("sensitive"), Ephemeral: flag("ephemeral"), Const: flag("const")}
+	if expr := tfconfig.TypeOf(block); expr != nil {
+		v.parsed = !slices.Contains([]string{"string", "number", "bool"}, hcl.ExprAsKeyword(expr))
 	}
-	for _, block := range blocks(body, "locals") {
-		maps.Copy(in.locals, attributes(block.Body))
-	}
-	in.providers = append(in.providers, blocks(body, "provider", "name")...)
-}
-
-// with lays a declaration, or an override of it, over v.
-func (v Variable) with(body hcl.Body) Variable {
-	for name, flag := range map[string]*bool{"sensitive": &v.Sensitive, "ephemeral": &v.Ephemeral, "const": &v.Const} {
-		if value, ok := constant(attribute(body, name), cty.Bool); ok {
-			*flag = value.True()
-		}
-	}
-	if attr := attribute(body, "type"); attr != nil {
-		v.parsed = !slices.Contains([]string{"string", "number", "bool"}, hcl.ExprAsKeyword(attr.Expr))
-	}
-	if value, ok := constant(attribute(body, "default"), cty.DynamicPseudoType); ok {
+	if value, ok := tfconfig.Constant(block.Get("default"), cty.DynamicPseudoType); ok {
 		v.fallback = &value
 	}
 	return v
 }
 
 // feeding returns the variables that expr uses, directly or through locals.
-func (in *inspection) feeding(expr hcl.Expression, seenLocals map[string]bool) []string {
+func (m *Module) feeding(expr hcl.Expression, seenLocals map[string]bool) []string {
 	var names []string
 	for _, traversal := range expr.Variables() {
-		scope, name := reference(traversal)
-		if _, declared := in.Variables[name]; scope == "var" && declared {
+		scope, name := tfconfig.Reference(traversal)
+		_, declared := m.Variables[name]
+		local := m.config.Locals[name]
+		switch {
+		case scope == "var" && declared:
 			names = append(names, name)
-		} else if local := in.locals[name]; scope == "local" && local != nil && !seenLocals[name] {
+		case scope == "local" && local != nil && !seenLocals[name]:
 			seenLocals[name] = true
-			names = append(names, in.feeding(local.Expr, seenLocals)...)
+			names = append(names, m.feeding(local, seenLocals)...)
 		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
-func (in *inspection) markEncryption() {
-	for _, block := range in.encryption {
-		for _, attrs := range nestedAttributes(block.Body, "") {
-			for _, attr := range attrs {
-				for _, name := range in.feeding(attr.Expr, map[string]bool{}) {
-					v := in.Variables[name]
-					v.Encryption = true
-					in.Variables[name] = v
-				}
+func (m *Module) markEncryption() {
+	for _, block := range m.config.Encryption {
+		for _, attribute := range block.Attributes {
+			for _, name := range m.feeding(attribute.Expr, map[string]bool{}) {
+				v := m.Variables[name]
+				v.Encryption = true
+				m.Variables[name] = v
 			}
 		}
 	}
 }
 
-func (in *inspection) findFrozen() {
-	for _, provider := range in.providers {
-		all := nestedAttributes(provider.Body, "")
-		for _, path := range slices.Sorted(maps.Keys(all)) {
-			if !isCredential(path) {
+func (m *Module) findFrozen() {
+	for _, block := range m.config.Blocks {
+		for _, a := range block.Attributes {
+			if block.Type != "provider" || !isCredential(a.Name) {
 				continue
 			}
-			for _, attr := range all[path] {
-				for _, name := range in.feeding(attr.Expr, map[string]bool{}) {
-					if !in.Variables[name].Ephemeral {
-						in.Frozen = append(in.Frozen, FrozenSetting{provider.Labels[0], path, name, attr.Range.Filename, attr.Range.Start.Line})
-					}
+			for _, name := range m.feeding(a.Expr, map[string]bool{}) {
+				if !m.Variables[name].Ephemeral {
+					m.Frozen = append(m.Frozen, FrozenSetting{block.Labels[0], a.Name, name, a.Range.Filename, a.Range.Start.Line})
 				}
 			}
 		}
 	}
+	slices.SortStableFunc(m.Frozen, func(a, b FrozenSetting) int {
+		return cmp.Or(cmp.Compare(a.Provider, b.Provider), cmp.Compare(a.Setting, b.Setting))
+	})
+}
+
+// backendSettings returns the backend block's settings, or none if one refers to a variable.
+func (m *Module) backendSettings() settings {
+	declared := settings{}
+	if m.config.Backend == nil {
+		return declared
+	}
+	for _, attribute := range m.config.Backend.Attributes {
+		value, constant := tfconfig.Constant(attribute.Expr, cty.DynamicPseudoType)
+		if !constant {
+			return settings{}
+		}
+		declared.flatten(attribute.Name, value)
+	}
+	return declared
 }

@@ -23,14 +23,47 @@ func TestEachToolReadsItsOwnFiles(t *testing.T) {
 		".hidden.tf":    "{",
 		"d.tf/e.tf":     "{",
 	})
-	for tool, want := range map[string][2][]string{
-		Terraform: {{"b.tf", "c.tf.json", "a_override.tf"}, {">= 1.9", "< 2"}},
-		OpenTofu:  {{"b.tofu", "c.tf.json", "a_override.tf"}, {">= 1.10", "< 2"}},
+	for tool, want := range map[string][]string{
+		Terraform: {"b.tf", "c.tf.json", "a_override.tf"},
+		OpenTofu:  {"b.tofu", "c.tf.json", "a_override.tf"},
 	} {
 		module, err := Inspect(tool, dir)
 		must(t, err)
-		equal(t, [2][]string{module.Files, module.RequiredVersions}, want)
+		equal(t, module.Files, want)
 		equal(t, module.Backend, "pg")
+	}
+}
+
+func TestWhichConstraintsBind(t *testing.T) {
+	requires := func(text string) string { return "terraform {\n required_version = \"" + text + "\"\n}\n" }
+	const language = "language {\n compatible_with {\n opentofu = \">= 1.12\"\n }\n}\n"
+	const calls = "module \"m\" { source = \"./m\" }\n"
+	for name, c := range map[string]struct {
+		files           testrig.Files
+		terraform, tofu Requirements
+	}{
+		"an override replaces": {
+			testrig.Files{"a.tf": requires("1"), "b.tf.json": `{"terraform": {"required_version": "2"}}`, "ci_override.tf": requires("3")},
+			Requirements{Versions: []string{"3"}}, Requirements{Inherited: []string{"3"}},
+		},
+		"a module's hold too": {
+			testrig.Files{"a.tf": requires("1") + calls, "m/a.tf": requires("2"), "m/a.tofu": requires("3")},
+			Requirements{Versions: []string{"1", "2"}}, Requirements{Versions: []string{"3"}, Inherited: []string{"1"}},
+		},
+		"a language block": {
+			testrig.Files{"a.tf": language},
+			Requirements{OpenTofuOnly: "a.tf"}, Requirements{Versions: []string{">= 1.12"}},
+		},
+		"a file that Terraform would pass over": {
+			testrig.Files{"a.tf": calls, "m/extra.tofu": ""},
+			Requirements{OpenTofuOnly: "m/extra.tofu"}, Requirements{OpenTofuOnly: "m/extra.tofu"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := folder(t, c.files)
+			equal(t, Require(Terraform, dir), c.terraform)
+			equal(t, Require(OpenTofu, dir), c.tofu)
+		})
 	}
 }
 

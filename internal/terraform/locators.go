@@ -1,6 +1,10 @@
 package terraform
 
-import "cmp"
+import (
+	"cmp"
+
+	"github.com/tfseal/tfseal/internal/hcp"
+)
 
 // locator is a backend setting that says where state is.
 type locator struct {
@@ -43,8 +47,13 @@ var locators = map[string][]locator{
 		at("host", "KUBE_HOST"), at("config_context_cluster", "KUBE_CTX_CLUSTER"), at("config_context", "KUBE_CTX"), at("secret_suffix"),
 		{setting: "namespace", env: []string{"KUBE_NAMESPACE"}, fallback: "default"},
 	},
-	"oss": {at("bucket"), at("prefix"), at("key"), at("endpoint", "ALICLOUD_OSS_ENDPOINT", "ALIBABA_CLOUD_OSS_ENDPOINT", "OSS_ENDPOINT")},
-	"cos": {at("bucket"), at("prefix"), at("key"), at("region", "TENCENTCLOUD_REGION"), at("endpoint", "TENCENTCLOUD_ENDPOINT")},
+	"cloud": {
+		{setting: "hostname", env: []string{"TF_CLOUD_HOSTNAME"}, fallback: hcp.DefaultHost},
+		at("organization", "TF_CLOUD_ORGANIZATION"), at("workspaces.name"),
+	},
+	"remote": {{setting: "hostname", fallback: hcp.DefaultHost}, at("organization"), at("workspaces.name"), at("workspaces.prefix")},
+	"oss":    {at("bucket"), at("prefix"), at("key"), at("endpoint", "ALICLOUD_OSS_ENDPOINT", "ALIBABA_CLOUD_OSS_ENDPOINT", "OSS_ENDPOINT")},
+	"cos":    {at("bucket"), at("prefix"), at("key"), at("region", "TENCENTCLOUD_REGION"), at("endpoint", "TENCENTCLOUD_ENDPOINT")},
 	"oci": {
 		at("namespace"), at("bucket"), at("key", "OCI_key", "key"), at("region", "OCI_region", "region", "OCI_REGION"),
 		at("workspace_key_prefix", "OCI_workspace_key_prefix", "workspace_key_prefix"),

@@ -113,6 +113,9 @@ func protectPlan(path string) error {
 	if info.Size() == 0 {
 		return errors.New("plan succeeded but its plan file is empty")
 	}
+	if isBookmark(path) {
+		return errBookmark
+	}
 	return os.Chmod(path, 0o600)
 }
 
@@ -161,6 +164,9 @@ func planFile(path string) (string, error) {
 	}
 	if !info.Mode().IsRegular() || info.Size() == 0 {
 		return "", fmt.Errorf("plan file %s is empty or not a file", path)
+	}
+	if isBookmark(path) {
+		return "", errBookmark
 	}
 	return filepath.Abs(path)
 }

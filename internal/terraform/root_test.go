@@ -91,6 +91,15 @@ func TestNoWorkspaceNameIsAnOptionOrAPath(t *testing.T) {
 	}
 }
 
+func TestABookmarkIsNoPlan(t *testing.T) {
+	root := scripted(t, "Terraform v1.9.0", `echo '{"remote_plan_format":1,"run_id":"run-1","hostname":"h"}' | tee kept > plan`)
+	_, err := root.Plan(t.Context(), PlanOptions{Out: root.inRoot("plan")})
+	equal(t, errors.Is(err, ErrRemoteExecution), true)
+	_, err = root.Apply(t.Context(), ApplyOptions{Plan: root.inRoot("kept")})
+	equal(t, errors.Is(err, ErrRemoteExecution), true)
+	equal(t, Encrypted(root.inRoot("kept")), false)
+}
+
 func TestAPlansJSONIsNoPlanFile(t *testing.T) {
 	root := scripted(t, "Terraform v1.9.0", "")
 	testrig.Write(t, root.cfg.Dir, testrig.Files{"plan": "{\n  \"format_version\": \"1.2\"}"})

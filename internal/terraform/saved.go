@@ -8,7 +8,12 @@ import (
 )
 
 // Encrypted reports whether OpenTofu encrypted a saved plan, which is then JSON and no zip.
-func Encrypted(plan string) bool { return strings.HasPrefix(start(plan), "{") }
+func Encrypted(plan string) bool { return strings.HasPrefix(start(plan), "{") && !isBookmark(plan) }
+
+// isBookmark recognizes what the cloud block writes for a plan made on its server.
+func isBookmark(plan string) bool {
+	return strings.HasPrefix(start(plan), "{") && strings.Contains(start(plan), `"remote_plan_format"`)
+}
 
 // isPlanJSON recognizes the output of show -json.
 func isPlanJSON(plan string) bool {

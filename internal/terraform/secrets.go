@@ -2,12 +2,12 @@ package terraform
 
 import (
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfseal/tfseal/internal/tfconfig"
 )
 
 // VariableSecrets returns the strings that Config, the environment, automatic
@@ -65,20 +65,12 @@ func (r *Root) candidateValues(module *Module) map[string][]cty.Value {
 
 // automaticFiles names the variable files that the tools load unasked.
 func automaticFiles(dir string) []string {
-	entries, _ := os.ReadDir(dir)
-	var files []string
-	for _, entry := range entries {
-		if name := strings.TrimSuffix(entry.Name(), ".json"); name == "terraform.tfvars" || strings.HasSuffix(name, ".auto.tfvars") {
-			files = append(files, filepath.Join(dir, entry.Name()))
-		}
-	}
-	return files
+	names, _ := fileNames(dir) // Inspect reports a folder that cannot be read
+	return tfconfig.AutoVarFiles(names)
 }
 
 func addStrings(found map[string]bool, value cty.Value) {
-	for _, leaf := range cty.DeepValues(value) {
-		if leaf.IsKnown() && !leaf.IsNull() && leaf.Type() == cty.String {
-			found[leaf.AsString()] = true
-		}
+	for _, text := range tfconfig.Strings(value) {
+		found[text] = true
 	}
 }

@@ -188,22 +188,3 @@ func (v Variable) parse(raw string) (cty.Value, bool) {
 	value, diags := expr.Value(nil)
 	return value, !diags.HasErrors()
 }
-
-// readValues reads a file of constant attributes. Errors quote none of it.
-func readValues(path string) (map[string]cty.Value, error) {
-	body, diags, err := parseFile(path, path)
-	if err != nil {
-		return nil, err
-	}
-	values := map[string]cty.Value{}
-	if !diags.HasErrors() {
-		for name, attr := range attributes(body) {
-			value, more := attr.Expr.Value(nil)
-			values[name], diags = value, append(diags, more...)
-		}
-	}
-	if errs := fromHCL(diags); len(errs) > 0 {
-		return nil, fmt.Errorf("%s:%d: %s", path, errs[0].Line, errs[0].Summary)
-	}
-	return values, nil
-}

@@ -18,8 +18,7 @@ const (
 // Oldest is the oldest supported release series of both tools.
 const Oldest = "1.9"
 
-// ErrUnsupported marks a version older than Oldest, and a backend that cannot
-// save a plan locally.
+// ErrUnsupported marks a version older than Oldest, and a set-up that tfseal cannot seal.
 var ErrUnsupported = errors.New("not supported")
 
 // Version is what an executable says that it is.
@@ -42,6 +41,9 @@ func (v Version) Check() error {
 	}
 	return nil
 }
+
+// Inherits reports whether Requirements.Inherited bind this release.
+func (v Version) Inherits() bool { return !v.atLeast(ignoresTerraformConstraints) }
 
 func (v Version) atLeast(series string) bool {
 	number, err := version.NewVersion(v.Number)

@@ -137,3 +137,9 @@ func FirstError(name string, diags hcl.Diagnostics) error {
 	}
 	return nil
 }
+
+// IsLocalSource reports whether a module's source is a folder beside its caller.
+func IsLocalSource(source string) bool {
+	source = strings.ReplaceAll(source, `\`, "/") + "/"
+	return strings.HasPrefix(source, "./") || strings.HasPrefix(source, "../")
+}

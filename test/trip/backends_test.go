@@ -133,15 +133,6 @@ func TestAProviderFedByAStoredVariableDrawsAWarning(t *testing.T) {
 	})
 }
 
-func TestABackendThatPlansElsewhereIsRefused(t *testing.T) {
-	each(t, files{"main.tf": oneResource}, func(_ *testing.T, x *trip) {
-		for _, block := range []string{"cloud", `backend "remote"`} {
-			x.edit(files{"backend.tf": "terraform {\n  " + block + " {\n    hostname = \"127.0.0.1:1\"\n  }\n}\n"})
-			x.tryPlan().exits(1).says("runs plans on its own server")
-		}
-	})
-}
-
 func TestAHeldLockIsReportedAndThePlanStaysUsable(t *testing.T) {
 	each(t, files{"main.tf": oneResource}, func(t *testing.T, x *trip) {
 		s := x.useStore(true)

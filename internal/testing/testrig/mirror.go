@@ -70,6 +70,11 @@ func (m *Mirror) Publish(tool, version, platform, program string) {
 		folder, suffix = "/v"+version+"/", ".gpgsig"
 	}
 	name, sums := fmt.Sprintf("%s_%s_%s.zip", tool, version, platform), fmt.Sprintf("%s%s_%s_SHA256SUMS", folder, tool, version)
+	if tool == Terragrunt {
+		folder, suffix = "/terragrunt/v"+version+"/", ".gpgsig"
+		name, sums = "terragrunt_"+platform, folder+"SHA256SUMS"
+		archive = *bytes.NewBufferString(program)
+	}
 
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -30,8 +30,9 @@ import (
 
 // The tools' names, as the input tool takes them.
 const (
-	Terraform = "terraform"
-	OpenTofu  = "tofu"
+	Terraform  = "terraform"
+	OpenTofu   = "tofu"
+	Terragrunt = "terragrunt"
 )
 
 // Tool is a real Terraform or OpenTofu.
