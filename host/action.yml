@@ -14,7 +14,7 @@ inputs:
   environment:
     description: "The environment that the plan is for. On GitHub the default is production."
   seal:
-    description: "For verify and apply: the seal that the plan or report job put out."
+    description: "For verify and apply: the seal from the plan or report job's outputs."
   github-token:
     description: "The token for GitHub's API. Terraform never sees it."
     default: "${{ github.token }}"
@@ -39,17 +39,17 @@ inputs:
   create-workspace:
     description: "Create the workspace if it does not exist. The default is false."
   variables:
-    description: "One name=value a line, or name<<END for a value of several lines. Apply uses only ephemeral variables and encryption passphrases."
+    description: "One name=value per line, or name<<END for a value of several lines. Apply uses only ephemeral variables and encryption passphrases."
   var-file:
-    description: "Variable files, relative to the root. One a line."
+    description: "Variable files, relative to the root. One per line."
   backend-config:
-    description: "Backend settings (name=value) or files. The plan stores them, so pass credentials in the environment instead. One a line."
+    description: "Backend settings (name=value) or files. The plan stores them, so pass credentials in the environment instead. One per line."
   terraform-env:
     description: "Secret NAME=value lines for Terraform's environment. The values are masked."
   target:
-    description: "Addresses to limit the plan to. One a line."
+    description: "Addresses to limit the plan to. One per line."
   replace:
-    description: "Addresses to replace. One a line."
+    description: "Addresses to replace. One per line."
   destroy:
     description: "Plan to destroy everything. The default is false."
   refresh-only:
@@ -63,9 +63,9 @@ inputs:
   expect:
     description: "What this one change may touch: a line is PATTERN or ACTION[,ACTION] PATTERN."
   carry:
-    description: "Build products to carry to apply, as globs relative to the root. Files made while planning need no entry. One a line."
+    description: "Build products to carry to apply, as globs relative to the root. Files made while planning need no entry. One per line."
   source-paths:
-    description: "More files that can change what apply does, as globs relative to the repository. One a line."
+    description: "More files that can change what apply does, as globs relative to the repository. One per line."
   details:
     description: "values or names: how much a review shows. The default is names in a public repository, else values."
   fail-on:
@@ -75,11 +75,11 @@ inputs:
   labels:
     description: "Label the pull request with the verdict. The default is false."
   encryption-recipient:
-    description: "The age public keys to encrypt the payload to. One a line."
+    description: "The age public keys to encrypt the payload to. One per line."
   encryption-key:
-    description: "The age secret key. Keep it as a secret of the protected environment. One a line."
+    description: "The age secret key. Keep it as a secret of the protected environment. One per line."
   unsafe-allow-plaintext:
-    description: "Let a public repository upload an unencrypted plan, which any GitHub account can then read. The default is false."
+    description: "Upload plans unencrypted. Whoever can read the repository can then read the state and variables in them. The default is false."
   retention-days:
     description: "How long the plan's artifacts live. The default is 30."
   receipt-retention-days:
@@ -89,7 +89,7 @@ inputs:
   approval:
     description: "How a plan is approved: environment, command or none. The default is environment."
   approvers:
-    description: "The only logins that may approve. One a line."
+    description: "The only logins that may approve. One per line."
   code:
     description: "In a manual run with approval: command, the code of the plan to apply."
   require-code:
@@ -109,7 +109,7 @@ inputs:
   fail-on-divergence:
     description: "Fail if that plan is not empty. The default is false."
   apply-on:
-    description: "When plans apply: merge, pull-request or never. Other runs make a plan to read. If empty, this run applies."
+    description: "When plans apply: merge, pull-request or never. Other runs make a preview. If empty, this run applies."
   notice-webhook:
     description: "For report and conclude: a Slack incoming webhook's URL, to post when a plan waits for approval, is applied or fails."
   unlock:
@@ -121,7 +121,7 @@ inputs:
   batch:
     description: "For a matrix job: its batch. If empty, all of them."
   results:
-    description: "For report and conclude: the results of the jobs before them. One a line."
+    description: "For report and conclude: the results of the jobs before them. One per line."
 
 outputs:
   changes:
@@ -149,7 +149,7 @@ outputs:
   admitted:
     description: "From verify: true if at least one of the job's plans passed, even if the step failed because another did not."
   receipt-path:
-    description: "The receipt, relative to the workspace. One a line for several roots."
+    description: "The receipt, relative to the workspace. One per line for several roots."
   apply-completed:
     description: "yes, no or not-checked: Terraform applied the whole plan."
   intent-executed:

@@ -36,7 +36,8 @@ func (a *Auditor) Collect(ctx context.Context, client *github.Client, q Query) e
 	}
 	var pull github.PullRequest
 	if q.PullRequest != 0 {
-		if pull, err = client.PullRequest(ctx, q.PullRequest); err != nil {
+		pull, err = client.PullRequest(ctx, q.PullRequest)
+		if err != nil {
 			return err
 		}
 	}
@@ -90,7 +91,8 @@ func (a *Auditor) fetch(ctx context.Context, client *github.Client, repository g
 		if err := download(ctx, client, artifact.ID, file); err != nil {
 			return e, err
 		}
-		if e = a.receiptIn(file, source); e.Status != Unreadable {
+		e = a.receiptIn(file, source)
+		if e.Status != Unreadable {
 			// A repository can be renamed, but a run keeps its id.
 			e.same("the run that it names", strconv.FormatInt(artifact.RunID, 10), strconv.FormatInt(e.RunID, 10))
 			return e, nil

@@ -35,7 +35,8 @@ func (a *Auditor) Files(bundles, receipts []string) error {
 				a.addBundle(filepath.Join(path, "earlier", entry.Name()))
 			}
 		}
-		if own := filepath.Join(path, "receipts"); len(receipts) == 0 && exists(own) {
+		own := filepath.Join(path, "receipts")
+		if len(receipts) == 0 && exists(own) {
 			a.addReceipts(own)
 		}
 	}
@@ -54,7 +55,8 @@ func (a *Auditor) addReceipts(path string) {
 		return
 	}
 	_ = fs.WalkDir(os.DirFS(path), ".", func(name string, d fs.DirEntry, err error) error {
-		switch file := filepath.Join(path, name); {
+		file := filepath.Join(path, name)
+		switch {
 		case err != nil:
 			add(Entry{Finding: unreadable(file, err)})
 		case !d.IsDir() && d.Name() != bundle.ReviewFile && (isZip(name) || filepath.Ext(name) == ".json"):
@@ -88,7 +90,8 @@ func (a *Auditor) addBundle(path string) {
 func (a *Auditor) checkBundle(path string) (found Bundle, err error) {
 	found.Finding = Finding{Source: path, Status: Intact}
 	if isZip(path) {
-		if path, err = a.unzip(path); err != nil {
+		path, err = a.unzip(path)
+		if err != nil {
 			return found, err
 		}
 	}
@@ -142,7 +145,8 @@ func (a *Auditor) match() {
 		}
 	}
 	for i := range l.Bundles {
-		switch b := &l.Bundles[i]; {
+		b := &l.Bundles[i]
+		switch {
 		case b.Seal == "":
 		case slices.ContainsFunc(l.Receipts, func(e Entry) bool { return e.Seal == b.Seal }):
 			b.Checked = append([]string{"manifest"}, b.Checked...)

@@ -48,7 +48,8 @@ func readReceipt(file, source string) Entry {
 	e.checkApproval(r, m)
 	// A review beside a receipt is that plan's, unless the folder is a bundle's.
 	dir := filepath.Dir(file)
-	if shown := filepath.Join(dir, bundle.ReviewFile); filepath.Base(file) == artifactReceipt && exists(shown) && !exists(filepath.Join(dir, bundle.ManifestFile)) {
+	shown := filepath.Join(dir, bundle.ReviewFile)
+	if filepath.Base(file) == artifactReceipt && exists(shown) && !exists(filepath.Join(dir, bundle.ManifestFile)) {
 		e.same("the digest of "+bundle.ReviewFile, m.Contents.ReviewDigest, bundle.DigestFile(shown).Value)
 	}
 	return e

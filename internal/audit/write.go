@@ -122,7 +122,8 @@ var (
 
 // asText marks with an apostrophe what a spreadsheet would run or convert.
 func asText(cell string) string {
-	if cell = md.Plain(cell); converted.MatchString(cell) {
+	cell = md.Plain(cell)
+	if converted.MatchString(cell) {
 		return "'" + cell
 	}
 	return formula.ReplaceAllString(cell, "$1'$2")

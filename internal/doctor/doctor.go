@@ -35,7 +35,7 @@ const (
 type Finding struct {
 	Level          Level
 	Subject, Check string
-	Found, Cure    string
+	Found, Fix    string
 }
 
 // Report lists findings, those of one subject together.
@@ -86,9 +86,9 @@ func Examine(ctx context.Context, client *github.Client, checkout *flow.Checkout
 }
 
 // about returns a function that records the result of one check.
-func (x *examination) about(subject, check string) func(level Level, found string, cure ...string) {
-	return func(level Level, found string, cure ...string) {
-		f := Finding{level, subject, check, found, strings.Join(cure, "\n")}
+func (x *examination) about(subject, check string) func(level Level, found string, fix ...string) {
+	return func(level Level, found string, fix ...string) {
+		f := Finding{level, subject, check, found, strings.Join(fix, "\n")}
 		if !slices.Contains(x.report, f) {
 			x.report = append(x.report, f)
 		}
@@ -117,7 +117,7 @@ func (r Report) Write(out io.Writer) error {
 			fmt.Fprintln(w, md.Plain(subject))
 		}
 		fmt.Fprintf(w, "  %-8s %s: %s\n", f.Level, f.Check, md.Plain(f.Found))
-		for line := range strings.Lines(f.Cure) {
+		for line := range strings.Lines(f.Fix) {
 			fmt.Fprintf(w, "%11s%s\n", "", md.Plain(strings.TrimSuffix(line, "\n")))
 		}
 	}

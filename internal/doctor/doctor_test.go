@@ -184,8 +184,8 @@ func TestFindings(t *testing.T) {
 				if f.Level != OK {
 					got = append(got, string(f.Level)+" "+f.Check)
 				}
-				if (f.Level == OK) != (f.Cure == "") || !strings.Contains(text.String(), f.Check) {
-					t.Errorf("each finding is shown, and has a cure unless it is ok: %+v", f)
+				if (f.Level == OK) != (f.Fix == "") || !strings.Contains(text.String(), f.Check) {
+					t.Errorf("each finding is shown, and has a fix unless it is ok: %+v", f)
 				}
 			}
 			if diff := cmp.Diff(c.want, strings.Join(got, ", ")); diff != "" || strings.Contains(text.String(), "EXPOSED") {

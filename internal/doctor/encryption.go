@@ -41,7 +41,8 @@ func (x *examination) encryption(ctx context.Context, c caller) {
 		return
 	}
 	add := []string{x.setRecipient(recipientVariable), "Under the job's with, add encryption-recipient: ${{ vars." + recipientVariable + " }}"}
-	switch variable := reference("vars", recipient); {
+	variable := reference("vars", recipient)
+	switch {
 	case variable != "":
 		value, err := x.client.Variable(ctx, variable)
 		switch {
@@ -63,24 +64,26 @@ func (x *examination) encryption(ctx context.Context, c caller) {
 	}
 }
 
-func (x *examination) unencrypted(c caller, cause string, cure ...string) {
-	switch say := x.about(c.where, "encryption"); {
+func (x *examination) unencrypted(c caller, cause string, fix ...string) {
+	say := x.about(c.where, "encryption")
+	switch {
 	case c.with["unsafe-allow-plaintext"] != "true":
-		say(Fault, cause+"no plan can be saved", cure...)
+		say(Fault, cause+"no plan can be saved", fix...)
 	case x.repository.Private:
-		say(Warning, cause+"whoever can read the repository can read state and variables in its plans", cure...)
+		say(Warning, cause+"whoever can read the repository can read state and variables in its plans", fix...)
 	default:
-		say(Warning, cause+"any GitHub account can read state and variables in its plans", cure...)
+		say(Warning, cause+"any GitHub account can read state and variables in its plans", fix...)
 	}
 }
 
-func (x *examination) recipient(c caller, name, value string, cure ...string) {
+func (x *examination) recipient(c caller, name, value string, fix ...string) {
 	to, err := bundle.ParseRecipients(value)
-	switch say := x.about(c.where, "encryption"); {
+	say := x.about(c.where, "encryption")
+	switch {
 	case err != nil:
-		say(Fault, name+": "+err.Error(), cure...)
+		say(Fault, name+": "+err.Error(), fix...)
 	case len(to) == 0:
-		x.unencrypted(c, name+" is empty, so ", cure...)
+		x.unencrypted(c, name+" is empty, so ", fix...)
 	case len(x.Keys) == 0:
 		say(OK, name+" holds a recipient")
 	case opens(x.Keys, to):

@@ -41,7 +41,8 @@ func (x *examination) stages(checkout *flow.Checkout, cfg *config.File, callers 
 		for _, name := range x.environmentsOf(checkout, cfg, c) {
 			s := stage{Environment: cfg.Environment(name), caller: c, secret: reference("secrets", c.key)}
 			s.selfApproval, s.requireCode = c.with["allow-self-approval"] == "true", c.with["require-code"] == "true"
-			if listed := c.with["approvers"]; !isExpression(listed) {
+			listed := c.with["approvers"]
+			if !isExpression(listed) {
 				s.approvers = options.Words(listed)
 			}
 			s.Approval = cmp.Or(s.Approval, c.approval())
@@ -106,15 +107,15 @@ func (x *examination) environment(ctx context.Context, s stage) {
 }
 
 func (x *examination) addReviewer(environment string) []string {
-	cure := []string{
+	fix := []string{
 		"Name a reviewer in place of LOGIN:",
 		"gh api --method PUT " + quote("repos/"+x.repository.FullName+"/environments/"+url.PathEscape(environment)) +
 			` -f 'reviewers[][type]=User' -F "reviewers[][id]=$(gh api users/LOGIN --jq .id)"`,
 	}
 	if x.repository.Private {
-		cure = append(cure, "A private repository needs GitHub Enterprise for that. Without it, use approval: command.")
+		fix = append(fix, "A private repository needs GitHub Enterprise for that. Without it, use approval: command.")
 	}
-	return cure
+	return fix
 }
 
 func (x *examination) reviewers(subject string, s stage, e github.Environment) {
@@ -132,7 +133,8 @@ func (x *examination) reviewers(subject string, s stage, e github.Environment) {
 	for _, team := range rule.Teams {
 		names = append(names, "team "+team.Slug)
 	}
-	switch say := x.about(subject, "reviewers"); {
+	say := x.about(subject, "reviewers")
+	switch {
 	case len(names)+groups == 0:
 		say(Fault, "no required reviewer may approve", settings+"add a reviewer who is among the approvers, if those are listed.")
 	case len(names) == 1 && groups == 0 && !s.selfApproval:
@@ -141,7 +143,8 @@ func (x *examination) reviewers(subject string, s stage, e github.Environment) {
 		say(OK, cmp.Or(strings.Join(names, ", "), "some whom this token cannot see"))
 	}
 
-	switch say := x.about(subject, "self-review"); {
+	say = x.about(subject, "self-review")
+	switch {
 	case s.selfApproval && rule.PreventSelfReview:
 		say(Fault, "the workflow allows self-approval, but GitHub prevents it", settings+"turn off Prevent self-review, or remove allow-self-approval.")
 	case s.selfApproval:
@@ -152,7 +155,8 @@ func (x *examination) reviewers(subject string, s stage, e github.Environment) {
 		say(Warning, "GitHub lets the requester approve, and tfseal then refuses the run", settings+"turn on Prevent self-review. Whoever merges then cannot approve that run.")
 	}
 
-	switch say := x.about(subject, "admin bypass"); {
+	say = x.about(subject, "admin bypass")
+	switch {
 	case !e.CanAdminsBypass:
 		say(OK, "off")
 	case s.requireCode:

@@ -18,7 +18,8 @@ const (
 // subjects lists the subject that each job's OIDC token will have.
 func (x *examination) subjects(ctx context.Context, callers []caller, stages []stage) {
 	template, err := x.client.SubjectTemplate(ctx)
-	switch say := x.about(subjectsHeading, "subjects"); {
+	say := x.about(subjectsHeading, "subjects")
+	switch {
 	case err != nil:
 		say(Unknown, err.Error(), needsAdmin)
 		return
@@ -40,7 +41,8 @@ func (x *examination) subjects(ctx context.Context, callers []caller, stages []s
 }
 
 func (x *examination) planSubjects(template github.SubjectTemplate, c caller, stages []stage) {
-	if form := c.with["plan-environment"]; form != "" {
+	form := c.with["plan-environment"]
+	if form != "" {
 		for _, s := range stages {
 			x.subject("plan", formOf(template, inEnvironment(strings.ReplaceAll(form, "{0}", s.Name))), c)
 		}

@@ -66,7 +66,8 @@ func (s step) ours() bool {
 func (x *examination) callers(dir string) (found []caller) {
 	entries, _ := os.ReadDir(dir) // no folder is reported as no caller
 	for _, entry := range entries {
-		if ext := path.Ext(entry.Name()); ext != ".yml" && ext != ".yaml" {
+		ext := path.Ext(entry.Name())
+		if ext != ".yml" && ext != ".yaml" {
 			continue
 		}
 		name := path.Join(workflowsDir, entry.Name())
@@ -160,16 +161,16 @@ func (x *examination) followUps(c caller) {
 		Dispatch struct{ Inputs map[string]yaml.Node } `yaml:"workflow_dispatch"`
 	}
 	_ = c.on.Decode(&on) // a list of triggers has no inputs
-	var cure []string
+	var fix []string
 	if _, declared := on.Dispatch.Inputs["follow-up"]; !declared {
-		cure = append(cure, "Under on, add workflow_dispatch: {inputs: {follow-up: {description: Leave this empty.}}}")
+		fix = append(fix, "Under on, add workflow_dispatch: {inputs: {follow-up: {description: Leave this empty.}}}")
 	}
 	if mapping(c.permissions)["actions"] != "write" && c.permissions.Value != "write-all" {
-		cure = append(cure, "Under the job's permissions, set actions: write")
+		fix = append(fix, "Under the job's permissions, set actions: write")
 	}
 	say := x.about(c.where, "follow-up runs")
-	if len(cure) > 0 {
-		say(Warning, "a root that waits for another's outputs is planned only when someone starts a run by hand", cure...)
+	if len(fix) > 0 {
+		say(Warning, "a root that waits for another's outputs is planned only when someone starts a run by hand", fix...)
 		return
 	}
 	say(OK, "the workflow can start its next wave")

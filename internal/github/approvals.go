@@ -129,7 +129,8 @@ func (c *Client) Environment(ctx context.Context, name string) (Environment, err
 func (w wireRule) reviewers() *ReviewersRule {
 	rule := &ReviewersRule{PreventSelfReview: w.PreventSelfReview}
 	for _, entry := range w.Reviewers {
-		switch who := entry.Reviewer; {
+		who := entry.Reviewer
+		switch {
 		case entry.Type == "User" && who.ID != 0:
 			rule.Users = append(rule.Users, who.User)
 		case entry.Type == "Team" && who.ID != 0:

@@ -137,7 +137,8 @@ func (d *download) Read(p []byte) (n int, err error) {
 		}
 		n, err = d.body.Read(p)
 		d.offset += int64(n)
-		if ended = err == io.EOF && d.offset > 0; ended || err == nil {
+		ended = err == io.EOF && d.offset > 0
+		if ended || err == nil {
 			return nil
 		}
 		d.body.Close()
@@ -160,7 +161,8 @@ func (d *download) Read(p []byte) (n int, err error) {
 }
 
 func (d *download) Close() error {
-	if d.closed = true; d.body == nil {
+	d.closed = true
+	if d.body == nil {
 		return nil
 	}
 	return d.body.Close()

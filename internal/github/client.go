@@ -119,7 +119,8 @@ func create[W, T any](ctx context.Context, c *Client, op operation,
 	var unsure, found bool
 	look := func() (err error) {
 		unsure = false
-		if result, found, err = find(); err != nil {
+		result, found, err = find()
+		if err != nil {
 			return fmt.Errorf("the reply was lost, and so it is unknown whether this happened: %w", err)
 		}
 		return nil

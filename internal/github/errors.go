@@ -103,7 +103,8 @@ func (c *Client) message(e *gh.ErrorResponse) string {
 }
 
 func cut(text string, characters int) string {
-	if runes := []rune(text); len(runes) > characters {
+	runes := []rune(text)
+	if len(runes) > characters {
 		return string(runes[:characters-1]) + "…"
 	}
 	return text

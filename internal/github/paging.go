@@ -38,7 +38,8 @@ func (l listing[W, T]) until(ctx context.Context, c *Client, stop func(T) bool) 
 				}
 				seen[l.id(entry)] = true
 			}
-			if all = append(all, entry); stop != nil && stop(entry) {
+			all = append(all, entry)
+			if stop != nil && stop(entry) {
 				return all, nil
 			}
 		}
@@ -73,7 +74,8 @@ func (l listing[W, T]) fetch(ctx context.Context, c *Client, page int) (entries 
 		}
 		entries, next = make([]T, len(wire)), reply.NextPage
 		for i, w := range wire {
-			if entries[i], err = complete(l.convert(w)); err != nil {
+			entries[i], err = complete(l.convert(w))
+			if err != nil {
 				return err
 			}
 		}

@@ -44,7 +44,7 @@ func (in Input) FlagHelp(command string) string {
 // ActionHelp describes the input as the action's.
 func (in Input) ActionHelp() string {
 	if in.IsList() && !strings.Contains(in.Help, "line") {
-		return in.Help + " One a line."
+		return in.Help + " One per line."
 	}
 	return in.Help
 }

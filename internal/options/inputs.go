@@ -14,7 +14,7 @@ import (
 type Input struct {
 	Name    string
 	Default string
-	// Flags names the local commands that take it as a flag, parted by spaces.
+	// Flags names the local commands that take it as a flag, separated by spaces.
 	Flags string
 	kind  kind
 	Help  string
@@ -28,7 +28,7 @@ func (in Input) FlagOf(command string) bool {
 // IsBool reports whether the input is true or false.
 func (in Input) IsBool() bool { return in.kind.form == "bool" }
 
-// IsList reports whether the input takes one item a line.
+// IsList reports whether the input takes one item per line.
 func (in Input) IsList() bool { return in.kind.form == "list" }
 
 // Choices lists the values that the input can have, if they are few.
@@ -49,7 +49,7 @@ func Inputs(v *Values) []Input {
 			"The root module. If empty, plan takes the current folder, discover finds the roots, and the action's apply takes the one that was planned."},
 		{"environment", "", "plan approve review discover init doctor", text(&v.Environment),
 			"The environment that the plan is for. On GitHub the default is production."},
-		{"seal", "", "", digest(&v.Seal), "For verify and apply: the seal that the plan or report job put out."},
+		{"seal", "", "", digest(&v.Seal), "For verify and apply: the seal from the plan or report job's outputs."},
 		{"github-token", "", "", text(&v.Token), "The token for GitHub's API. Terraform never sees it."},
 		{"settings", "", "", text(new(string)), "Several inputs as one JSON object, such as a reusable workflow's toJSON(inputs). An input that is set by itself overrides it."},
 		{"roots", "", "", names(&v.Roots), "In a manual run: the roots to plan, separated by commas, spaces or lines. If empty, every root."},
@@ -65,7 +65,7 @@ func Inputs(v *Values) []Input {
 		{"workspace", "", both, text(&v.Workspace), "The workspace. Apply takes the plan's, and refuses another."},
 		{"create-workspace", "false", planning, boolean(&v.CreateWorkspace), "Create the workspace if it does not exist."},
 		{"variables", "", both, parsed(&v.Variables, "list", terraform.ParseVariables),
-			"One name=value a line, or name<<END for a value of several lines. Apply uses only ephemeral variables and encryption passphrases."},
+			"One name=value per line, or name<<END for a value of several lines. Apply uses only ephemeral variables and encryption passphrases."},
 		{"var-file", "", both, list(&v.VarFiles), "Variable files, relative to the root."},
 		{"backend-config", "", both, list(&v.BackendConfig), "Backend settings (name=value) or files. The plan stores them, so pass credentials in the environment instead."},
 		{"terraform-env", "", "", parsed(&v.TerraformEnv, "list", terraform.ParseEnv), "Secret NAME=value lines for Terraform's environment. The values are masked."},
@@ -87,7 +87,7 @@ func Inputs(v *Values) []Input {
 
 		{"encryption-recipient", "", "plan apply", parsed(&v.Recipients, "list", bundle.ParseRecipients), "The age public keys to encrypt the payload to."},
 		{"encryption-key", "", "verify apply audit open doctor", parsed(&v.Keys, "list", bundle.ParseKeys), "The age secret key. Keep it as a secret of the protected environment."},
-		{"unsafe-allow-plaintext", "false", "", boolean(&v.UnsafeAllowPlaintext), "Let a public repository upload an unencrypted plan, which any GitHub account can then read."},
+		{"unsafe-allow-plaintext", "false", "", boolean(&v.UnsafeAllowPlaintext), "Upload plans unencrypted. Whoever can read the repository can then read the state and variables in them."},
 		{"retention-days", "30", "", number(&v.RetentionDays), "How long the plan's artifacts live."},
 		{"receipt-retention-days", "90", "", number(&v.ReceiptRetentionDays), "How long a receipt's artifact lives."},
 		{"keep-payload", "", "", choice(&v.KeepPayload, "true", "false"), "Keep the payload once it is applied. The default is to keep it only if it is encrypted."},
@@ -106,7 +106,7 @@ func Inputs(v *Values) []Input {
 		{"fail-on-divergence", "false", "apply", boolean(&v.FailOnDivergence), "Fail if that plan is not empty."},
 
 		{"apply-on", "", "", choice(&v.ApplyOn, "merge", "pull-request", "never"),
-			"When plans apply: merge, pull-request or never. Other runs make a plan to read. If empty, this run applies."},
+			"When plans apply: merge, pull-request or never. Other runs make a preview. If empty, this run applies."},
 		{"notice-webhook", "", "", text(&v.NoticeWebhook), "For report and conclude: a Slack incoming webhook's URL, to post when a plan waits for approval, is applied or fails."},
 		{"unlock", "", "", text(&v.Unlock), "For discover and unlock in a manual run: the id of a stuck state lock to release, in the one root that roots and only-environment name."},
 		{"status-name", "", "", text(&v.StatusName), "The commit status to use as a required check. It also keeps this workflow's comment apart from another's."},
@@ -133,7 +133,7 @@ var Outputs = []Output{
 	{"decision", "apply, re-plan, hold or recover."},
 	{"reason", "Why the decision is not apply."},
 	{"admitted", "From verify: true if at least one of the job's plans passed, even if the step failed because another did not."},
-	{"receipt-path", "The receipt, relative to the workspace. One a line for several roots."},
+	{"receipt-path", "The receipt, relative to the workspace. One per line for several roots."},
 	{"apply-completed", "yes, no or not-checked: Terraform applied the whole plan."},
 	{"intent-executed", "yes, no or not-checked: the head had not moved on when it finished."},
 	{"converged", "yes, no or not-checked: a new plan afterwards found nothing to do."},

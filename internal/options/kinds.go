@@ -45,7 +45,7 @@ func lines(s string) (items []string) {
 	return items
 }
 
-// Words reads items that hold no space, so commas and spaces part them too.
+// Words reads items that contain no space, so commas and spaces separate them too.
 func Words(s string) []string {
 	return strings.Fields(strings.NewReplacer(",", " ", "@", "").Replace(s))
 }
@@ -70,7 +70,8 @@ func addresses(to *[]string) kind {
 
 func choice[T ~string](to *T, choices ...string) kind {
 	k := parsed(to, "", func(s string) (T, error) {
-		if s = strings.ToLower(strings.TrimSpace(s)); !slices.Contains(choices, s) {
+		s = strings.ToLower(strings.TrimSpace(s))
+		if !slices.Contains(choices, s) {
 			return "", fmt.Errorf("%.80q is not one of %s", s, strings.Join(choices, ", "))
 		}
 		return T(s), nil
@@ -106,10 +107,12 @@ var withDays = regexp.MustCompile(`^(?:(\d{1,4})d)?([^+-]*)$`)
 func duration(to *time.Duration, least time.Duration) kind {
 	return parsed(to, "", func(s string) (time.Duration, error) {
 		s = strings.TrimSpace(s)
-		if parts := withDays.FindStringSubmatch(s); parts != nil {
+		parts := withDays.FindStringSubmatch(s)
+		if parts != nil {
 			days, _ := strconv.Atoi(parts[1]) // none is 0
 			rest, err := time.ParseDuration(parts[2])
-			if d := time.Duration(days)*24*time.Hour + rest; (err == nil || parts[2] == "") && d >= least {
+			d := time.Duration(days)*24*time.Hour + rest
+			if (err == nil || parts[2] == "") && d >= least {
 				return d, nil
 			}
 		}
@@ -119,7 +122,8 @@ func duration(to *time.Duration, least time.Duration) kind {
 
 func digest(to *string) kind {
 	return parsed(to, "", func(s string) (string, error) {
-		if s = strings.TrimSpace(s); !record.IsDigest(s) {
+		s = strings.TrimSpace(s)
+		if !record.IsDigest(s) {
 			return "", fmt.Errorf("malformed: it must be 64 lower-case hex digits, and has %d characters; pass the earlier job's output unchanged", len(s))
 		}
 		return s, nil

@@ -38,7 +38,7 @@ var OwnInputs = []Input{
 	{"plan-environment", "string", "", planning, "A GitHub environment for the plan jobs. {0} stands for the root's environment, as in {0}-plan."},
 	{"before-plan", "string", "", planning, "Bash commands to run after cloud login and before planning."},
 	{"before-apply", "string", "", writing, "Bash commands to run after the checks and cloud login, and before applying."},
-	{"archive-command", "string", "", writing, "Bash commands to run after an apply, a refusal or a failure. RECEIPT_PATH lists the receipts, one a line."},
+	{"archive-command", "string", "", writing, "Bash commands to run after an apply, a refusal or a failure. RECEIPT_PATH lists the receipts, one per line."},
 
 	{"aws-region", "string", "", all, "The AWS region."},
 	{"aws-plan-role", "string", "", planning, "The AWS role that plans."},

@@ -43,7 +43,8 @@ func (c *check) approved(ctx context.Context) ([]github.Approval, int, error) {
 	if i < 0 {
 		return nil, 0, fmt.Errorf(`no entry says "attempt %d": GitHub asked for no approval or does not list it, or the comment differed`, c.job.Attempt)
 	}
-	if a := entries[i]; a.State != "approved" || a.User.Type != "User" || !slices.Contains(a.Environments, github.EnvironmentRef{ID: e.ID, Name: e.Name}) {
+	a := entries[i]
+	if a.State != "approved" || a.User.Type != "User" || !slices.Contains(a.Environments, github.EnvironmentRef{ID: e.ID, Name: e.Name}) {
 		return nil, 0, fmt.Errorf("the entry is %s, by a %s, for %v", a.State, a.User.Type, a.Environments)
 	}
 	return entries, i, nil
@@ -56,7 +57,8 @@ func (c *check) approval(ctx context.Context) (string, error) {
 
 func (c *check) approvalsAfterRerun(ctx context.Context) (string, error) {
 	entries, own, err := c.approved(ctx)
-	switch earlier := ofAttempt(entries, c.job.Attempt-1); {
+	earlier := ofAttempt(entries, c.job.Attempt-1)
+	switch {
 	case err != nil:
 		return "", err
 	case earlier < 0:
@@ -74,7 +76,8 @@ func (c *check) bypass(ctx context.Context) (string, error) {
 	}
 	// A bypass may drop its comment, so it is whatever no earlier attempt explains.
 	for attempt := 1; attempt < c.job.Attempt; attempt++ {
-		if i := ofAttempt(entries, attempt); i >= 0 {
+		i := ofAttempt(entries, attempt)
+		if i >= 0 {
 			entries = slices.Delete(entries, i, i+1)
 		}
 	}

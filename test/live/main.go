@@ -113,7 +113,8 @@ func run(ctx context.Context, sys system) error {
 
 func newCheck(sys system, runner *actions.Runner) (c *check, err error) {
 	c = &check{system: sys, runner: runner, environment: runner.Input("environment"), openAttempt: runner.Input("open-attempt")}
-	if c.job, err = runner.Context(); err != nil {
+	c.job, err = runner.Context()
+	if err != nil {
 		return nil, err
 	}
 	c.api, err = github.New(github.Options{
@@ -163,7 +164,8 @@ func (c *check) ask(ctx context.Context, questions []question) error {
 	for _, q := range questions {
 		status := github.Status{Context: statusPrefix + q.name, State: "success", TargetURL: c.job.RunURL()}
 		var err error
-		if status.Description, err = q.ask(c, ctx); err != nil {
+		status.Description, err = q.ask(c, ctx)
+		if err != nil {
 			status.State, status.Description = "failure", err.Error()
 			c.runner.Print(q.name + ": " + err.Error())
 		}

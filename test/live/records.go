@@ -29,7 +29,8 @@ func (c *check) runRecord(ctx context.Context) (string, error) {
 	}
 	path, _, hasRef := strings.Cut(r.Path, "@")
 	got := fmt.Sprintln(path, r.Attempt, r.Actor.Login, r.TriggeringActor.Login, r.HeadRepositoryID)
-	if want := fmt.Sprintln(c.job.WorkflowPath, c.job.Attempt, c.job.Actor, c.job.TriggeringActor, c.job.RepositoryID); got != want {
+	want := fmt.Sprintln(c.job.WorkflowPath, c.job.Attempt, c.job.Actor, c.job.TriggeringActor, c.job.RepositoryID)
+	if got != want {
 		return "", fmt.Errorf("the API says %s and the runner %s", got, want)
 	}
 	return fmt.Sprintf("agrees with the runner; its path ends in a ref: %t", hasRef), nil
@@ -74,7 +75,8 @@ func (c *check) statuses(ctx context.Context) (string, error) {
 	var made [2]github.Status
 	for i := range made {
 		var err error
-		if made[i], err = c.api.CreateStatus(ctx, c.job.SHA, github.Status{Context: statusPrefix + "statuses", State: "pending"}); err != nil {
+		made[i], err = c.api.CreateStatus(ctx, c.job.SHA, github.Status{Context: statusPrefix + "statuses", State: "pending"})
+		if err != nil {
 			return "", err
 		}
 	}
@@ -98,7 +100,8 @@ func (c *check) deployments(ctx context.Context) (string, error) {
 	for i := range made {
 		var err error
 		d := github.Deployment{Ref: c.job.SHA, Task: task, Environment: c.environment, Payload: fmt.Appendf(nil, `{"number":%d}`, i)}
-		if made[i], err = c.api.CreateDeployment(ctx, d); err != nil {
+		made[i], err = c.api.CreateDeployment(ctx, d)
+		if err != nil {
 			return "", err
 		}
 		if _, err := c.api.CreateDeploymentStatus(ctx, made[i].ID, github.DeploymentStatus{State: "success", Description: "done"}); err != nil {
@@ -121,7 +124,8 @@ func (c *check) deployments(ctx context.Context) (string, error) {
 }
 
 func newestFirst(listed []int64, older, newer int64) error {
-	if at := slices.Index(listed, newer); at < 0 || slices.Index(listed, older) < at || newer <= older {
+	at := slices.Index(listed, newer)
+	if at < 0 || slices.Index(listed, older) < at || newer <= older {
 		return fmt.Errorf("%d and then %d were written, but the list is %v", older, newer, listed)
 	}
 	return nil

@@ -3,7 +3,7 @@ description: Keeps the tool and providers between jobs. A part of tfseal's reusa
 
 inputs:
   phase: {description: "plan saves the cache too, and apply only restores it.", required: true}
-  roots: {description: "The job's folders, one a line.", required: true}
+  roots: {description: "The job's folders, one per line.", required: true}
   versions: {description: The inputs that choose the tool.}
 
 runs:

@@ -5,7 +5,7 @@ inputs:
   commands: {description: The Bash commands., required: true}
   leg: {description: "The job's matrix values, as JSON.", required: true}
   hook-env: {description: Secret NAME=value lines.}
-  receipt-path: {description: "The job's receipts, one a line."}
+  receipt-path: {description: "The job's receipts, one per line."}
 
 runs:
   using: composite

@@ -131,11 +131,13 @@ func (p payload) event(name string) (e Event, lacks string) {
 	case "push":
 		e.Push = &p.Push
 	case "merge_group":
-		if e.MergeGroup = p.MergeGroup; e.MergeGroup == nil {
+		e.MergeGroup = p.MergeGroup
+		if e.MergeGroup == nil {
 			return e, "merge_group"
 		}
 	case "issue_comment":
-		if e.Comment = p.Comment; e.Comment == nil {
+		e.Comment = p.Comment
+		if e.Comment == nil {
 			return e, "comment"
 		}
 		e.Comment.Issue, e.Comment.IsPullRequest = p.Issue.Number, p.Issue.PullRequest != nil

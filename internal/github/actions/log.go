@@ -49,7 +49,8 @@ func (r *Runner) annotate(level string, a Annotation) {
 // line, so each line that is not blank is registered on its own.
 func (r *Runner) Mask(secret string) {
 	for line := range strings.FieldsFuncSeq(secret, isLineEnd) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			r.command(githubactions.Command{Name: "add-mask", Message: line})
 		}
 	}

@@ -71,7 +71,8 @@ func New(getenv func(string) string, o Options) (*Client, error) {
 		policy: retry.Policy{HTTP: o.HTTP, Sleep: o.Sleep, Timeout: o.Timeout},
 	}
 	var ok bool
-	if c.job, ok = ownerOf(c.token); !ok {
+	c.job, ok = ownerOf(c.token)
+	if !ok {
 		return nil, fmt.Errorf("%w: ACTIONS_RUNTIME_TOKEN has no Actions.Results scope", ErrNoRuntime)
 	}
 	if days, err := strconv.Atoi(getenv("GITHUB_RETENTION_DAYS")); err == nil {
@@ -97,7 +98,8 @@ func ownerOf(token string) (owner, bool) {
 		return owner{}, false
 	}
 	for scope := range strings.FieldsSeq(claims.Scopes) {
-		if ids := strings.Split(scope, ":"); len(ids) == 3 && ids[0] == "Actions.Results" {
+		ids := strings.Split(scope, ":")
+		if len(ids) == 3 && ids[0] == "Actions.Results" {
 			return owner{Run: ids[1], Job: ids[2]}, true
 		}
 	}

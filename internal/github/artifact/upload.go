@@ -95,7 +95,8 @@ func (c *Client) finalize(ctx context.Context, a Artifact) (Artifact, error) {
 		if err == nil && (!out.OK || out.ArtifactID == 0) {
 			err = errMalformed
 		}
-		if a.ID = int64(out.ArtifactID); err == nil || !listable {
+		a.ID = int64(out.ArtifactID)
+		if err == nil || !listable {
 			return err
 		}
 		// This try or an earlier one may have gone through.
@@ -129,7 +130,8 @@ func (b *blob) Write(p []byte) (written int, _ error) {
 	for written < len(p) && b.err == nil {
 		part := p[written:min(len(p), written+blockSize-len(b.pending))]
 		b.pending = append(b.pending, part...)
-		if written += len(part); len(b.pending) == blockSize {
+		written += len(part)
+		if len(b.pending) == blockSize {
 			b.flush()
 		}
 	}

@@ -92,7 +92,8 @@ func Claims(ctx context.Context, getenv func(string) string, o Options) (Identit
 func issuerOf(serverURL string) (string, error) {
 	server, err := url.Parse(serverURL)
 	if err == nil {
-		switch host := strings.ToLower(server.Hostname()); {
+		host := strings.ToLower(server.Hostname())
+		switch {
 		case host == "github.com":
 			return "https://token.actions.githubusercontent.com", nil
 		case strings.HasSuffix(host, ".ghe.com"):

@@ -59,7 +59,8 @@ func (p Policy) Do(ctx context.Context, try func() error) error {
 			return fmt.Errorf("%w (gave up after %d tries)", transient.Err, attempt)
 		}
 		wait := max(transient.Wait, time.Second<<(attempt-1))
-		if waited += wait; waited > MaxWait {
+		waited += wait
+		if waited > MaxWait {
 			return fmt.Errorf("%w (try again in %s)", transient.Err, wait.Round(time.Second))
 		}
 		if err := p.sleep(ctx, wait); err != nil {
@@ -82,7 +83,8 @@ func (p Policy) sleep(ctx context.Context, d time.Duration) error {
 
 // Classify wraps err, which describes a reply, in a *Transient if the reply's status allows another try.
 func Classify(reply *http.Response, err error) error {
-	switch status := reply.StatusCode; {
+	status := reply.StatusCode
+	switch {
 	case status == http.StatusTooManyRequests:
 		return &Transient{Err: err, Wait: RateLimitWait(reply.Header)}
 	case status >= 500 || status == http.StatusRequestTimeout:
