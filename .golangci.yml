@@ -9,6 +9,8 @@ linters:
   default: standard
   enable: [bodyclose, depguard, errorlint, exhaustive, misspell, nilerr, revive, unconvert, usestdlibvars]
   settings:
+    misspell:
+      ignore-rules: [hdinsight]
     exhaustive:
       default-signifies-exhaustive: true
     depguard:

@@ -22,9 +22,10 @@ var secondsIn = map[string]float64{"y": 365 * day, "w": 7 * day, "d": day, "h": 
 // period reads a number, in its own unit, or a duration such as 604800s or P7D,
 // in seconds. A negative number means for ever. Anything else is 0.
 func period(f field) float64 {
-	if n := number(f); n < 0 {
+	switch n := number(f); {
+	case n < 0:
 		return math.Inf(1)
-	} else if n > 0 {
+	case n > 0:
 		return n
 	}
 	text := strings.ToLower(f.Text())
@@ -125,7 +126,7 @@ func (r *reviewer) judgeExpiry(c change, before, after field) {
 	}
 	if limits != nil {
 		slices.Sort(limits)
-		r.find(delayedDeletion, c.Address, say("A new or stricter rule deletes data later, by %s.", paths(slices.Compact(limits)...)))
+		r.find(delayedDeletion, c.Address, say("A new or stricter rule (%s) deletes stored data automatically.", paths(slices.Compact(limits)...)))
 	}
 }
 

@@ -20,20 +20,18 @@ func (f field) hasUnknown() bool { return f.mask.HasTrue() }
 // get follows a dotted path, entering the first element of each nested block.
 func (f field) get(path string) field {
 	for path != "" {
-		name := path
-		if dot := strings.IndexByte(path, '.'); dot < 0 {
-			path = ""
-		} else {
-			name, path = path[:dot], path[dot+1:]
-		}
+		var name string
+		name, path, _ = strings.Cut(path, ".")
 		// An unknown parent's mark stays on its children.
 		descend := f.hasUnknown() && !f.unknown()
 		if f.Kind() == plan.Array {
-			if f.Value = f.First(); descend {
+			f.Value = f.First()
+			if descend {
 				f.mask = f.mask.First()
 			}
 		}
-		if f.Value = f.Get(name); descend && !f.unknown() {
+		f.Value = f.Get(name)
+		if descend && !f.unknown() {
 			f.mask = f.mask.Get(name)
 		}
 	}

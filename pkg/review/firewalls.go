@@ -93,9 +93,11 @@ func awsRule(f *firewall, rule field, egress bool) {
 // priority is 0 where rules have no order.
 func priority(rule field, attributes ...string) int {
 	for _, attribute := range attributes {
-		if f := rule.get(attribute); f.unknown() {
+		f := rule.get(attribute)
+		if f.unknown() {
 			return unknownPriority
-		} else if f.Kind() == plan.Number {
+		}
+		if f.Kind() == plan.Number {
 			n, _ := strconv.Atoi(f.Text()) // no provider takes a fraction
 			return n
 		}

@@ -11,9 +11,11 @@ import (
 
 func (r *reviewer) judgeScope(c change) {
 	if e := c.outside(r.policy.Scope); e != 0 {
-		r.find(outOfScope, c.Address, say("This change (%s) is outside the scope declared for the root.", facts(e.names()...)))
-	} else if e := c.outside(r.policy.Expect); e != 0 {
-		r.find(outOfScope, c.Address, say("This change (%s) is not among those declared in expect.", facts(e.names()...)))
+		r.find(outOfScope, c.Address, say("This change (%s) is outside the root's scope in .tfseal.yml.", facts(e.names()...)))
+		return
+	}
+	if e := c.outside(r.policy.Expect); e != 0 {
+		r.find(outOfScope, c.Address, say("This change (%s) is not listed in the expect input.", facts(e.names()...)))
 	}
 }
 

@@ -15,7 +15,8 @@ var actionList = regexp.MustCompile(`^([A-Za-z-]+(?:\s*,\s*[A-Za-z-]+)*)\s+(\S.*
 func ParseExpect(text string) ([]Allowed, error) {
 	var items []Allowed
 	for i, line := range strings.Split(text, "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		item := Allowed{Address: line}
@@ -140,7 +141,8 @@ func match(pattern, text string) bool {
 	}
 	text, ok := strings.CutPrefix(text, head)
 	for ok {
-		if head, rest, wild = strings.Cut(rest, "*"); !wild {
+		head, rest, wild = strings.Cut(rest, "*")
+		if !wild {
 			return strings.HasSuffix(text, head)
 		}
 		_, text, ok = strings.Cut(text, head)

@@ -27,12 +27,6 @@ var (
 	publicByDefault = &harm{rule: publicDefault, sentence: "%s allows public access, as is usual for this type."}
 )
 
-// harms is the order of one resource's findings.
-var harms = []*harm{
-	unprotected, unblocked, anonymous, reachable, stopped, emptied, unlogged, shortened, empowered, createdPublic, createdOpen, notBlocked,
-	expiring, publicByDefault,
-}
-
 const otherProviders = "!aws_* !google_* !azurerm_* !kubernetes_*"
 
 var settings = slices.Concat(safeguardSettings, exposureSettings, activitySettings, retentionSettings)

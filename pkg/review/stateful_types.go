@@ -33,7 +33,7 @@ var statefulTypes = byName(map[*statefulKind]string{
 		aws_opensearch_domain aws_elasticsearch_domain aws_opensearchserverless_collection aws_cloudsearch_domain aws_kendra_index
 		aws_s3tables_namespace aws_s3tables_table aws_s3vectors_index aws_cloudfront_key_value_store
 		aws_glue_catalog aws_glue_catalog_database aws_glue_catalog_table aws_glue_registry aws_schemas_registry
-		aws_bedrockagent_knowledge_base aws_bedrockagentcore_memory aws_qbusiness_application aws_rekognition_collection
+		aws_bedrock_custom_model aws_bedrockagent_knowledge_base aws_bedrockagentcore_memory aws_qbusiness_application aws_rekognition_collection
 		aws_sagemaker_feature_group aws_sagemaker_mlflow_tracking_server aws_sagemaker_mlflow_app
 		aws_customerprofiles_domain aws_dataexchange_data_set aws_datazone_domain aws_verifiedpermissions_policy_store
 		aws_location_tracker aws_location_geofence_collection aws_sesv2_contact_list aws_pinpoint_app aws_pinpointsmsvoicev2_opt_out_list
@@ -85,7 +85,8 @@ var statefulTypes = byName(map[*statefulKind]string{
 	workstation: `
 		aws_workspaces_workspace aws_sagemaker_notebook_instance aws_sagemaker_space aws_cloud9_environment_ec2
 		aws_codecatalyst_dev_environment
-		google_workbench_instance google_notebooks_instance google_notebooks_runtime google_workstations_workstation google_colab_runtime`,
+		google_workbench_instance google_notebooks_instance google_notebooks_runtime google_workstations_workstation google_colab_runtime
+		azurerm_machine_learning_compute_instance`,
 
 	backup: `
 		aws_backup_vault aws_backup_logically_air_gapped_vault aws_db_snapshot aws_db_snapshot_copy aws_db_cluster_snapshot
@@ -195,6 +196,9 @@ func byName[T comparable](lists map[T]string) map[string]T {
 	table := map[string]T{}
 	for value, names := range lists {
 		for name := range set(names) {
+			if _, listed := table[name]; listed {
+				panic(name + " is in two lists, so its review would differ from run to run")
+			}
 			table[name] = value
 		}
 	}
