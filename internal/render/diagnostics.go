@@ -14,6 +14,7 @@ import (
 
 const (
 	mostDiagnostics = 5
+	mostPlaces      = 3
 	summarySize     = 300
 	detailSize      = 1200
 )
@@ -28,11 +29,9 @@ func Diagnostics(all []record.Diagnostic, details review.Details, files string) 
 		if details != review.Values {
 			d.Detail, d.Address = "", ""
 		}
-		switch {
-		case slices.Contains(errors, d), slices.Contains(warnings, d):
-		case d.IsError():
+		if d.IsError() {
 			errors = append(errors, d)
-		default:
+		} else {
 			warnings = append(warnings, d)
 		}
 	}
@@ -46,23 +45,49 @@ func Diagnostics(all []record.Diagnostic, details review.Details, files string) 
 	return blocks
 }
 
+// paragraphs says each message once, with the places that it is about.
 func paragraphs(list []record.Diagnostic, noun, files string) []string {
-	var out []string
-	for _, d := range list[:min(len(list), mostDiagnostics)] {
-		title := "**" + strings.ToUpper(noun[:1]) + noun[1:] + ":** " + markdown.Text(clip(d.Summary, summarySize))
-		if d.Address != "" {
-			title += ", in " + markdown.Code(clip(d.Address, summarySize))
+	type message struct{ summary, detail string }
+	var messages []message
+	places := map[message][]string{}
+	for _, d := range list {
+		m := message{d.Summary, d.Detail}
+		if _, seen := places[m]; !seen {
+			messages = append(messages, m)
+			places[m] = nil
 		}
-		if d.File != "" {
-			title += " at " + place(d, files)
+		if at := where(d, files); at != "" && !slices.Contains(places[m], at) {
+			places[m] = append(places[m], at)
+		}
+	}
+	var out []string
+	for _, m := range messages[:min(len(messages), mostDiagnostics)] {
+		title := "**" + strings.ToUpper(noun[:1]) + noun[1:] + ":** " + markdown.Text(clip(m.summary, summarySize))
+		at := places[m]
+		if more := len(at) - mostPlaces; more > 0 {
+			at = append(at[:mostPlaces], "and "+number(more)+" more")
+		}
+		if len(at) > 0 {
+			title += " · " + strings.Join(at, ", ")
 		}
 		out = append(out, title)
-		out = append(out, detail(d.Detail)...)
+		out = append(out, detail(m.detail)...)
 	}
-	if more := len(list) - mostDiagnostics; more > 0 {
+	if more := len(messages) - mostDiagnostics; more > 0 {
 		out = append(out, "The job's log has "+count(more, "more "+noun)+".")
 	}
 	return out
+}
+
+func where(d record.Diagnostic, files string) string {
+	address := markdown.Code(clip(d.Address, summarySize))
+	switch {
+	case d.File == "":
+		return address
+	case address == "":
+		return place(d, files)
+	}
+	return address + " in " + place(d, files)
 }
 
 // place links to the line, unless the file is not one of the repository's.

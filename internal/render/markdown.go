@@ -202,17 +202,26 @@ func (p *page) summarize() {
 	case p.limit < smallLimit:
 		add(Totals(counts) + ".\n")
 	default:
-		var rows [][]string
-		for _, t := range tallies(counts) {
-			if t.always || t.n > 0 {
-				rows = append(rows, []string{t.label, number(t.n)})
-			}
-		}
-		if cost := p.review.Cost; cost != nil {
-			rows = append(rows, []string{"Monthly cost", markdown.Text(Cost(*cost))})
-		}
-		add(markdown.Table([]string{"Action", "Count"}, rows))
+		add(Counts(p.review))
 	}
+}
+
+// Counts returns the table of a review's actions and its cost, or "" if it
+// changes no resource.
+func Counts(r *review.Review) string {
+	if r.Counts == (review.Counts{}) {
+		return ""
+	}
+	var rows [][]string
+	for _, t := range tallies(r.Counts) {
+		if t.always || t.n > 0 {
+			rows = append(rows, []string{t.label, number(t.n)})
+		}
+	}
+	if r.Cost != nil {
+		rows = append(rows, []string{"Monthly cost", markdown.Text(Cost(*r.Cost))})
+	}
+	return markdown.Table([]string{"Action", "Count"}, rows)
 }
 
 // footer says what is left out. Before anything is allotted, longest gives the
