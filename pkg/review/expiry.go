@@ -178,8 +178,9 @@ func s3Expiries(blocks string) func(field) []expiry {
 			filter := filterOf(rule, "prefix", "tags", "filter")
 			list = appendExpiries(list, rule, filter, "expiration.date", "noncurrent_version_expiration.noncurrent_days",
 				"noncurrent_version_expiration.days")
-			// A rule that only tidies up delete markers has 0 days.
-			if !isZero(rule.get("expiration.days")) && !isTrue(rule.get("expiration.expired_object_delete_marker")) {
+			// In a rule that only tidies up delete markers, days is 0 or computed.
+			days := rule.get("expiration.days")
+			if positive(days) || days.unknown() && !isTrue(rule.get("expiration.expired_object_delete_marker")) {
 				list = appendExpiries(list, rule, filter, "expiration.days")
 			}
 		}

@@ -136,3 +136,10 @@ a role's other policies are removed: {type: aws_iam_role_policies_exclusive, cre
 a role's listed policies change: {type: aws_iam_role_policies_exclusive, before: {policy_names: []}, set: {policy_names: [a]}, near: [authoritative]}
 a collection is public:
   {type: aws_opensearchserverless_security_policy, create: {policy: {$json: [{Rules: [{Resource: [collection/a]}], AllowFromPublic: true}]}}, fires: [public-endpoint]}
+only delete markers expire:
+  {type: aws_s3_bucket_lifecycle_configuration, create: {rule: [{status: Enabled, expiration: [{days: 0, expired_object_delete_marker: true}]}]}}
+objects expire beside delete markers:
+  type: aws_s3_bucket_lifecycle_configuration
+  create: {rule: [{status: Enabled, expiration: [{days: 90, expired_object_delete_marker: true}]}]}
+  fires: [delayed-deletion]
+  computed: [".rule[].expiration[].days"]
