@@ -30,17 +30,34 @@ plan under the rules in .tfseal.yml, or shows the review that a bundle holds.`,
 
 func (a *app) open() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "open --bundle DIR --output DIR",
-		Short: "Decrypt a bundle's payload, or a rescued state",
+		Use:   "open --bundle DIR --output DIR | --receipt FILE",
+		Short: "Decrypt a bundle's payload, a rescued state, or the output in a receipt",
 		Long: `Decrypt a bundle's payload, or a rescued state, into a new private folder. What it
-writes holds state and variables in clear, so remove it when you have read it.`,
+writes holds state and variables in clear, so remove it when you have read it.
+Given a receipt, it prints what Terraform printed during that apply.`,
 		Example: `  tfseal open --bundle ../plan --encryption-key tfseal.key --output ../opened
-  tfseal open --bundle errored.tfstate.age --encryption-key tfseal.key --output ../rescued`,
-		PreRunE: require("bundle", "output"),
+  tfseal open --bundle errored.tfstate.age --encryption-key tfseal.key --output ../rescued
+  tfseal open --receipt receipt.json --encryption-key tfseal.key`,
 	}
 	from := cmd.Flags().String("bundle", "", "The bundle's `folder`, its artifact's zip, or a rescued state.")
 	to := cmd.Flags().String("output", "", "The new or empty `folder` to write to.")
-	return a.command(cmd, func(_ context.Context, s *local.Session, _ []string) error { return s.Open(*from, *to) })
+	receipt := cmd.Flags().String("receipt", "", "A receipt's `file`, or its artifact's zip.")
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case *receipt == "":
+			return require("bundle", "output")(cmd, args)
+		case *from != "" || *to != "":
+			return errors.New("--receipt prints to standard output, and takes neither --bundle nor --output")
+		default:
+			return nil
+		}
+	}
+	return a.command(cmd, func(_ context.Context, s *local.Session, _ []string) error {
+		if *receipt != "" {
+			return s.ShowOutput(*receipt)
+		}
+		return s.Open(*from, *to)
+	})
 }
 
 func (a *app) audit() *cobra.Command {

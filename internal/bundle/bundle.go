@@ -61,9 +61,6 @@ func Write(dir string, m *record.Manifest, r *review.Review, items []Item, to Re
 	if b.Bytes, err = m.Encode(); err != nil {
 		return nil, err
 	}
-	if len(b.Bytes) > record.MaxManifestSize {
-		return nil, fmt.Errorf("%d carried files are too many for one manifest; pack them into an archive", len(items))
-	}
 	// Nobody should approve a plan whose manifest apply will not read.
 	if _, err := record.ParseManifest(b.Bytes); err != nil {
 		return nil, err
@@ -171,7 +168,7 @@ func DigestFile(path string) gate.Fact {
 		return gate.Fact{Err: err}
 	}
 	defer f.Close()
-	digest, err := DigestOf(func(w io.Writer) error { _, err := io.Copy(w, f); return err })
+	digest, err := DigestOf(func(w io.Writer) error { return copyAll(w, f) })
 	return gate.Fact{Value: digest, Err: err}
 }
 
@@ -193,6 +190,16 @@ func WriteFile(path string, write func(io.Writer) error) (err error) {
 	}
 	defer removeIfFailed(path, &err)
 	return errors.Join(write(f), f.Close())
+}
+
+// Save is WriteFile for bytes that exist nowhere else. It returns once they are on the disk.
+func Save(path string, data []byte) error {
+	return WriteFile(path, func(w io.Writer) error {
+		if _, err := w.Write(data); err != nil {
+			return err
+		}
+		return w.(*os.File).Sync()
+	})
 }
 
 func writeFile(path string, write func(io.Writer) error) (digest string, err error) {

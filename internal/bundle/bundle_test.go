@@ -198,19 +198,32 @@ func TestFailedWriteLeavesNothing(t *testing.T) {
 }
 
 func TestWriteRefusesAManifestThatApplyWouldNotRead(t *testing.T) {
-	var many []Item
-	file, dir := put(t, t.TempDir(), "f", "", 0o600), t.TempDir()
-	for i := range 2100 {
-		many = append(many, Item{fmt.Sprintf("%s%04000d", Carried, i), file})
-	}
-	_, err := Write(dir, newManifest(), newReview(), many, nil)
-	wantError(t, err, "2100 carried files are too many")
-
-	m := newManifest()
+	m, dir := newManifest(), t.TempDir()
 	m.Context.RelativeDirectory = "../app"
-	_, err = Write(dir, m, newReview(), nil, nil)
+	_, err := Write(dir, m, newReview(), nil, nil)
 	wantError(t, err, "leaves its folder")
 	wantTree(t, dir, nothing)
+}
+
+func TestTheManifestStaysSmallHoweverManyFilesAreCarried(t *testing.T) {
+	var many []Item
+	script := put(t, t.TempDir(), "f", "#!", 0o755)
+	for i := range maxListed + 1 {
+		many = append(many, Item{fmt.Sprintf("%smodules/%d", Carried, i), script})
+	}
+	b, into := write(t, nil, many...), t.TempDir()
+	must(t, b.Unpack(into, nil).Plan.Err)
+	carried, err := CarriedEntries(b.Manifest, into)
+	must(t, err)
+	last := record.Entry{Path: many[maxListed].Name, Mode: 0o755}
+	if len(b.Manifest.Contents.Entries) != 2 || len(carried) != len(many) || carried[maxListed] != last {
+		t.Errorf("the manifest lists %v, and %d files are carried", b.Manifest.Contents.Entries, len(carried))
+	}
+	for _, name := range []string{"carried/../x", Plan} {
+		put(t, into, CarriedList, `[{"path": "`+name+`"}]`, 0o600)
+		_, err = CarriedEntries(b.Manifest, into)
+		wantError(t, err, "is outside carried/")
+	}
 }
 
 func TestWriteNeverOverwrites(t *testing.T) {

@@ -1,12 +1,16 @@
 package bundle
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
 	"filippo.io/age"
+	"filippo.io/age/armor"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Recipients are public keys to encrypt to.
@@ -56,8 +60,9 @@ func ParseKeys(text string) (Keys, error) {
 }
 
 func trimLines(text string) string {
+	text, _, _ = transform.String(unicode.BOMOverride(transform.Nop), text) // what is left of bad text is no key
 	var lines []string
-	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
+	for line := range strings.Lines(text) {
 		lines = append(lines, strings.TrimSpace(line))
 	}
 	return strings.TrimSpace(strings.Join(lines, "\n"))
@@ -87,6 +92,32 @@ func Encrypt(w io.Writer, to Recipients, write func(io.Writer) error) error {
 		return err
 	}
 	return errors.Join(write(sealed), sealed.Close())
+}
+
+// EncryptText encrypts data as ASCII text, which age and DecryptFile read.
+func EncryptText(data []byte, to Recipients) (string, error) {
+	if len(to) == 0 {
+		return "", errors.New("there is no recipient to encrypt to")
+	}
+	var text strings.Builder
+	armored := armor.NewWriter(&text)
+	err := Encrypt(armored, to, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+	if err := errors.Join(err, armored.Close()); err != nil {
+		return "", err
+	}
+	return text.String(), nil
+}
+
+// DecryptFile opens an age file in either form: binary, or text as EncryptText writes it.
+func DecryptFile(data []byte, keys Keys) (io.Reader, error) {
+	if bytes.HasPrefix(data, []byte("age-encryption.org/")) {
+		return Decrypt(bytes.NewReader(data), keys)
+	}
+	text := transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop))
+	return Decrypt(armor.NewReader(text), keys)
 }
 
 // Decrypt opens an encrypted stream.

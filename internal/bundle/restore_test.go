@@ -49,15 +49,18 @@ func TestRestoreKeepsModesAndLinksAndCanBeUndone(t *testing.T) {
 	must(t, restore("other-mode", file(t, "same", 0o755)))
 	must(t, restore("not-a-link", link(t, "same")))
 	must(t, restore("my-link", file(t, "planned", 0o644)))
+	aside := t.TempDir()
+	must(t, os.Rename(filepath.Join(top, ".tfseal"), filepath.Join(aside, "own")))
 	wantTree(t, top, map[string]string{
 		"build": "folder", "build/bin": "folder",
 		"build/bin/run": "-rwxr-xr-x script", "build/read-only": "-r--r--r-- data", "build/latest": "link to bin/run",
-		"same": "-rw-r--r-- same",
-		"mine": "-rw------- planned", "mine.tfseal-aside": "-rw-r----- my own",
-		"other-mode": "-rwxr-xr-x same", "other-mode.tfseal-aside": "-rw-r--r-- same",
-		"not-a-link": "link to same", "not-a-link.tfseal-aside": "-rwxrwxrwx same",
-		"my-link": "-rw-r--r-- planned", "my-link.tfseal-aside": "link to same",
+		"same": "-rw-r--r-- same", "mine": "-rw------- planned", "other-mode": "-rwxr-xr-x same",
+		"not-a-link": "link to same", "my-link": "-rw-r--r-- planned",
 	})
+	must(t, os.Rename(filepath.Join(aside, "own"), filepath.Join(top, ".tfseal")))
+	if changed := r.Changed(); len(changed) > 0 {
+		t.Errorf("%q count as changed", changed)
+	}
 	must(t, r.Undo())
 	must(t, r.Undo())
 	wantTree(t, top, before)
@@ -70,6 +73,29 @@ func TestUndoKeepsWhatTheApplyMade(t *testing.T) {
 	put(t, top, "build/made", "by apply", 0o644)
 	must(t, r.Undo())
 	wantTree(t, top, map[string]string{"build": "folder", "build/made": "-rw-r--r-- by apply"})
+}
+
+func TestUndoLosesNoEditThatWasMadeMeanwhile(t *testing.T) {
+	top := t.TempDir()
+	put(t, top, "displaced", "first edit", 0o644)
+	put(t, top, "deleted", "mine", 0o644)
+	restore, r := carrying(t, top)
+	for _, name := range []string{"displaced", "new", "deleted", "untouched"} {
+		must(t, restore(name, file(t, "planned", 0o644)))
+	}
+	put(t, top, "displaced", "second edit", 0o644)
+	put(t, top, "new", "edit", 0o644)
+	must(t, os.Remove(filepath.Join(top, "deleted")))
+	if got := strings.Join(r.Changed(), " "); got != "displaced new deleted" {
+		t.Errorf("the changed files are %s", got)
+	}
+
+	aside := r.aside
+	wantError(t, r.Undo(), "the version from before the apply is in "+aside+"/displaced")
+	wantTree(t, top, map[string]string{
+		"displaced": "-rw-r--r-- second edit", "new": "-rw-r--r-- edit", "deleted": "-rw-r--r-- mine",
+		".tfseal": "folder", AsideDir: "folder", aside: "folder", aside + "/displaced": "-rw-r--r-- first edit",
+	})
 }
 
 func TestRestoreSetsOnlyPermissionBits(t *testing.T) {
@@ -89,13 +115,11 @@ func TestRestoreRefusesAndChangesNothing(t *testing.T) {
 		"git/hooks/new":     "into .git",
 		"folder":            "a folder is in the way",
 		"folder/file/x":     "not a directory",
-		"folder/file":       "left your own version as folder/file.tfseal-aside",
 	} {
 		t.Run(strings.ReplaceAll(name, "/", " "), func(t *testing.T) {
 			outer, top := nest(t)
 			put(t, top, ".git/config", "mine", 0o644)
 			put(t, top, "folder/file", "carried", 0o644)
-			put(t, top, "folder/file"+asideSuffix, "mine", 0o644)
 			before := tree(t, outer)
 
 			restore, r := carrying(t, top)

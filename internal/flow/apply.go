@@ -2,16 +2,16 @@ package flow
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tfseal/tfseal/internal/bundle"
 	"github.com/tfseal/tfseal/internal/options"
-	"github.com/tfseal/tfseal/internal/source"
 	"github.com/tfseal/tfseal/internal/terraform"
 	"github.com/tfseal/tfseal/pkg/gate"
 	"github.com/tfseal/tfseal/pkg/record"
@@ -46,8 +46,11 @@ type Attempt struct {
 	Evidence EvidenceSource
 	// VerifyOnly stops after the checks that need no Terraform.
 	VerifyOnly bool
-	// Rescue keeps a state file that the backend did not take, and says where.
-	Rescue func(ctx context.Context, file string) (string, error)
+	// Rescue keeps a state that the backend did not take, and says where. The disk may be full.
+	Rescue func(ctx context.Context, state []byte) (string, error)
+	// Applied, if set, is told as soon as the whole plan is applied, while the
+	// convergence plan runs. Its receipt is not final.
+	Applied func(context.Context, Outcome)
 }
 
 // Outcome is what became of an Attempt.
@@ -71,43 +74,77 @@ type applying struct {
 	executable executable
 	backend    terraform.Backend
 	variables  terraform.Variables
+	digests    *digests
+	carried    []record.Entry
 	restorer   bundle.Restorer
-	// stateBefore is read ahead of the last look at the head, to keep that look late.
+	// lockRestored is set once the payload's lock file is in place.
+	lockRestored bool
+	// stateBefore is the state that the plan applies to, and outputs are those of the last one pulled.
 	stateBefore *record.State
+	outputs     map[string]terraform.OutputValue
+	// leave lets the next root of a shared checkout begin.
+	leave func()
 }
+
+// stage makes some checks, and may have effects that the next stage needs.
+type stage func(context.Context) record.Checks
 
 // Apply takes a plan through the gate and applies it. It returns a receipt on
 // every path. Each stage runs only if every check so far has passed.
 func (s *System) Apply(ctx context.Context, in *options.Values, attempt Attempt) Outcome {
 	temp, remove, err := s.PrivateDir()
 	defer remove()
-	a := &applying{Attempt: attempt, session: s.newSession(in, "", temp)}
-	a.Receipt = &record.Receipt{
+	a := &applying{Attempt: attempt, session: s.newSession(in, "", temp), leave: func() {}}
+	defer func() { a.leave() }()
+	r := &record.Receipt{
 		TfsealVersion: s.Version,
 		Seal:          a.Seal,
 		Set:           a.Set,
 		StartedAt:     s.stamp(),
 		Conclusions:   record.Conclusions{Completed: record.No, IntentExecuted: record.NotChecked, Converged: record.NotChecked},
 	}
-	stages := []func(context.Context) record.Checks{a.admit, a.confirm, a.recheck, a.start, a.execute}
-	switch {
-	case err != nil:
-		stages = []func(context.Context) record.Checks{func(context.Context) record.Checks { return a.broke("private folder", err) }}
-	case a.VerifyOnly:
-		stages, a.Receipt.Conclusions.Completed = stages[:1], record.NotChecked
+	a.Receipt = r
+	if a.VerifyOnly {
+		r.Conclusions.Completed = record.NotChecked
 	}
-	for _, stage := range stages {
-		a.Receipt.Checks = append(a.Receipt.Checks, stage(ctx)...)
-		if a.Receipt.Decision, a.Receipt.Reason = a.Receipt.Checks.Decide(); a.Receipt.Decision != record.DecisionApply {
-			break
-		}
+	if err != nil {
+		r.Checks = a.failed("private folder", err)
+	} else {
+		a.run(ctx)
 	}
 	if err := a.restorer.Undo(); err != nil {
-		s.Warn("The work tree could not be put back as it was: " + err.Error())
+		s.Warn("The work tree is not as it was before the apply: " + err.Error())
 	}
-	a.Receipt.ExitCode, a.Receipt.FinishedAt = a.Receipt.Reason.ExitCode(), s.stamp()
+	r.EncryptedOutput, err = a.encryptedTranscript()
+	if err != nil {
+		s.Warn("The receipt will lack the tool's output: " + err.Error())
+	}
+	r.Decision, r.Reason = r.Checks.Decide()
+	r.ExitCode, r.FinishedAt = r.Reason.ExitCode(), s.stamp()
 	a.Diagnostics = a.diagnostics
 	return a.Outcome
+}
+
+func (a *applying) run(ctx context.Context) {
+	stages := []stage{a.admit, a.prepare, a.confirm, a.recheck, a.start, a.lastLook, a.execute}
+	switch {
+	case a.defersGenerated():
+		stages = stages[:1]
+	case a.VerifyOnly:
+		stages = stages[:2]
+	}
+	for _, stage := range stages {
+		checks := stage(ctx)
+		passed := len(checks) > 0 && len(checks.Failed()) == 0
+		if !passed && ctx.Err() != nil && a.Receipt.Execution == nil {
+			// What the stage could not find out says nothing about the plan.
+			checks = slices.Concat(a.failed("apply", errCancelled), checks)
+		}
+		a.Receipt.Checks = append(a.Receipt.Checks, checks...)
+		if !passed {
+			return
+		}
+	}
 }
 
 // admit gathers the evidence for gate.Admit. It starts no Terraform process.
@@ -141,13 +178,7 @@ func (a *applying) admit(ctx context.Context) record.Checks {
 	if entry := gate.Approver(e); entry != nil && a.file == nil {
 		a.Receipt.Approval = record.NewApproval(m, a.Seal, entry.User.Login, entry.Comment)
 	}
-	checks := gate.Admit(e)
-	for i, c := range checks {
-		if !c.Passed && c.Reason == record.ReasonExecutable && isMissing(e.Here.Executable.Err) {
-			checks[i].Reason = record.ReasonMissingProgram
-		}
-	}
-	return checks
+	return gate.Admit(e)
 }
 
 func (a *applying) payload(name string) string { return filepath.Join(a.temp, "payload", name) }
@@ -162,6 +193,9 @@ func (a *applying) unpack() gate.Bundle {
 	if found.Plan.Err == nil {
 		a.recipe, found.Plan.Err = readRecipe(a.payload(""))
 	}
+	if found.Plan.Err == nil {
+		a.carried, found.Plan.Err = bundle.CarriedEntries(a.manifest, a.payload(""))
+	}
 	return found
 }
 
@@ -170,54 +204,84 @@ func (a *applying) lookAround(ctx context.Context) gate.Here {
 	m := a.manifest
 	here := gate.Here{Platform: Platform}
 	var err error
+	a.sys.installing.Lock()
 	a.executable, err = a.toolForApply(ctx, m)
+	a.sys.installing.Unlock()
 	here.Executable = gate.Fact{Value: a.executable.Digest, Err: err}
+	if isMissing(err) {
+		here.Executable.Err = gate.MissingProgram{Err: err}
+	}
 
-	if a.checkout, err = a.sys.Locate(ctx, a.Dir); err != nil {
+	if err := a.enterCheckout(ctx); err != nil {
 		here.Checkout.Err, here.Source.Err, here.Directory.Err = err, err, err
 		return here
 	}
 	c := a.checkout
 	here.Checkout, here.Directory, here.RelativeDirectory = c.Head(ctx), gate.Fact{Value: c.Path(c.Dir)}, c.Dir
-	tree, err := a.sys.digestSource(c, source.Scope{Include: m.Source.Include, Exclude: m.Source.Exclude}, c.ownOutput(a.Ignore))
-	here.Source = gate.Fact{Value: tree.Digest, Err: err}
-	if err == nil && a.recipe.Source.Digest != "" {
-		here.SourceChanges = source.Diff(a.recipe.Source, tree)
-	}
+	source := a.sourceNow(ctx)
+	here.Source, here.SourceChanges = source.Digest, source.Changes
 	return here
 }
 
-// recheck reads the live head once more, since init can take minutes.
-func (a *applying) recheck(ctx context.Context) record.Checks {
-	a.stateBefore = a.state(ctx)
-	checks := gate.Current(a.manifest, a.Evidence.LiveHead(ctx, a.manifest))
-	for i := range checks {
-		checks[i].Name += ", just before apply"
+// enterCheckout finds the checkout and, if other roots share it, waits for this one's turn.
+func (a *applying) enterCheckout(ctx context.Context) (err error) {
+	a.checkout, err = a.sys.Locate(ctx, a.Dir)
+	if err != nil {
+		return err
 	}
-	return checks
+	a.restorer = bundle.Restorer{Top: a.checkout.Top, From: a.payload("")}
+	a.digests = a.sys.newDigests(a.checkout, a.root, a.Ignore)
+	for _, entry := range a.carried {
+		a.digests.carried = append(a.digests.carried, strings.TrimPrefix(entry.Path, bundle.Carried))
+	}
+	slices.Sort(a.digests.carried)
+
+	var rewritten []string
+	a.leave, rewritten, err = a.sys.shared.enterApply(ctx, a.root, a.recipe.SelfContained || a.VerifyOnly)
+	if err != nil {
+		return err
+	}
+	return a.restoreCommitted(ctx, rewritten)
+}
+
+// prepare gathers the evidence for gate.Prepared. It starts no Terraform process.
+func (a *applying) prepare(ctx context.Context) record.Checks {
+	return gate.Prepared(a.manifest, gate.Machine{
+		Tracked:           a.trackedNow(ctx),
+		ProviderOverrides: terraform.ProviderOverrides(a.manifest.Context.Tool, a.checkout.Path(a.root), a.getenv),
+	})
+}
+
+// recheck reads the live head once more. Whatever takes time comes first, to keep that look late.
+func (a *applying) recheck(ctx context.Context) record.Checks {
+	// The tool applies a plan only to the state that it was made from. An encrypted plan does not tell which that is.
+	if planned, err := terraform.PlannedState(a.payload(bundle.Plan)); err == nil {
+		a.stateBefore = new(record.State(planned))
+	} else {
+		a.stateBefore, _ = a.state(ctx)
+	}
+	return gate.StillCurrent(a.manifest, a.Evidence.LiveHead(ctx, a.manifest))
 }
 
 func (a *applying) start(ctx context.Context) record.Checks {
 	if ctx.Err() != nil {
-		return a.broke("start", errors.New("the job was cancelled"))
+		return nil // which run reports as a cancel
 	}
-	checks := a.Evidence.Start(ctx, a.manifest, a.backend)
-	if len(checks) == 0 {
-		return a.broke("start", errors.New("it was not recorded"))
-	}
-	return checks
+	return gate.Recorded(a.Evidence.Start(ctx, a.manifest, a.backend))
 }
 
-// broke is a step that failed before anything was changed.
-func (a *applying) broke(step string, err error) record.Checks {
-	return record.Checks{{
-		Name:     step,
-		Reason:   record.ReasonFailed,
-		Expected: "success",
-		Actual:   a.explain(err).Brief,
-		Decision: record.DecisionHold,
-		Next:     "Nothing was changed. Mend the cause and run the apply again.",
-	}}
+// lastLook compares the files when nothing else is left to do but apply.
+func (a *applying) lastLook(ctx context.Context) record.Checks {
+	return gate.Unchanged(a.manifest, gate.Checkout{
+		Source:         a.sourceNow(ctx),
+		Tracked:        a.trackedNow(ctx),
+		CarriedChanges: a.restorer.Changed(),
+	})
+}
+
+// failed is a step that failed before anything was changed.
+func (a *applying) failed(step string, err error) record.Checks {
+	return gate.StepFailed(step, a.explain(err).Brief)
 }
 
 // stamp is the time as records keep it.

@@ -44,7 +44,12 @@ func (s *System) Locate(ctx context.Context, dir string) (*Checkout, error) {
 }
 
 // Path returns where a file of the work tree is on disk.
-func (c *Checkout) Path(name string) string { return filepath.Join(c.Top, filepath.FromSlash(name)) }
+func (c *Checkout) Path(name string) string {
+	if filepath.IsAbs(name) {
+		return name // a link led out of the work tree
+	}
+	return filepath.Join(c.Top, filepath.FromSlash(name))
+}
 
 // Inside returns a path's name in the work tree, if it lies there.
 func (c *Checkout) Inside(path string) (string, bool) {
@@ -69,6 +74,27 @@ func (c *Checkout) Head(ctx context.Context) gate.Fact {
 		return gate.Fact{Value: Unversioned}
 	}
 	return gate.Fact{Value: head, Err: err}
+}
+
+// tracked lists, in order, the files that git tracks. Outside git there are none.
+func (c *Checkout) tracked(ctx context.Context) ([]string, error) {
+	if c.Repo == nil {
+		return nil, nil
+	}
+	return c.Repo.Tracked(ctx)
+}
+
+// dirty lists, in order, the files that differ from the commit and are not ignored.
+func (c *Checkout) dirty(ctx context.Context) ([]string, error) {
+	if c.Repo == nil {
+		return nil, nil
+	}
+	return c.Repo.Dirty(ctx)
+}
+
+func (c *Checkout) has(name string) bool {
+	_, err := os.Lstat(c.Path(name))
+	return err == nil
 }
 
 // Config reads the work tree's .tfseal.yml.

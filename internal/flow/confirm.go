@@ -22,7 +22,6 @@ const shownAgain = "shown-again.json"
 // confirm initializes the root as it was planned, and gathers the evidence for gate.Confirm.
 func (a *applying) confirm(ctx context.Context) record.Checks {
 	m := a.manifest
-	a.restorer = bundle.Restorer{Top: a.checkout.Top, From: a.payload("")}
 	workspace := cmp.Or(a.in.Workspace, a.getenv("TF_WORKSPACE"), m.Context.Workspace)
 	dir := a.checkout.Path(a.root)
 	// A payload lacks the JSON where that would undo OpenTofu's own encryption.
@@ -32,7 +31,7 @@ func (a *applying) confirm(ctx context.Context) record.Checks {
 		err = a.open(a.executable.Path, dir, workspace, a.varFiles(dir), settled)
 	}
 	if err != nil {
-		return a.broke("set-up", err)
+		return a.failed("set-up", err)
 	}
 
 	setup := gate.Setup{Manifest: m, File: a.file}
@@ -42,22 +41,37 @@ func (a *applying) confirm(ctx context.Context) record.Checks {
 		return a.noWorkspace(workspace)
 	case failed && failure.WantsMigration():
 		a.report(failure.Diagnostics)
-		setup.Backend.Value = "another, to which init would have to move the state"
-		return only(record.ReasonBackend, setup)
+		return gate.OtherBackend(m, "another, to which init would have to move the state")
 	case err != nil:
-		return a.broke("init", err)
+		return a.failed("init", err)
 	}
-	setup.Backend.Value = a.backend.Identity
+	setup.Backend.Value, setup.FleetingState = a.backend.Identity, a.fleetingState(a.checkout, a.backend)
 
-	modules, err := source.Modules(a.tool.DataDir(), a.checkout.paths(a.carried())...)
+	modules, err := a.digests.modules(a.tool.DataDir())
 	setup.Modules, setup.ModuleChanges = a.fact(modules.Digest, err), source.Diff(a.recipe.Modules, modules)
 	if err := a.restore(true); err != nil {
-		return a.broke("set-up", err)
+		return a.failed("set-up", err)
 	}
 	version, err := a.tool.Version(ctx)
 	setup.Version = a.fact(version.Number, err)
-	setup.Workspace = a.fact(a.tool.Workspace(ctx))
-	setup.Review, setup.Verdict = a.reviewAgain(ctx)
+
+	var selected string
+	var workspaceErr error
+	err = a.together(
+		func() error { return a.showJSON(ctx, a.payload(bundle.Plan), shownAgain) },
+		func() error {
+			selected, workspaceErr = a.tool.Workspace(ctx)
+			return nil
+		})
+	if failure, ok := errors.AsType[*terraform.Error](err); ok && (failure.Interrupted || failure.ExitCode < 0) {
+		return a.failed("show", err)
+	}
+	setup.Workspace = a.fact(selected, workspaceErr)
+	setup.Review = a.fact("", err)
+	setup.Verdict = setup.Review
+	if err == nil {
+		setup.Review, setup.Verdict = a.reviewAgain()
+	}
 	return gate.Confirm(setup)
 }
 
@@ -71,23 +85,18 @@ func (a *applying) fact(value string, err error) gate.Fact {
 // noWorkspace tells a wrong workspace from a wrong backend, in which the
 // planned workspace does not exist either.
 func (a *applying) noWorkspace(asked string) record.Checks {
-	setup := gate.Setup{Manifest: a.manifest, Workspace: gate.Fact{Value: asked + ", which the backend does not have"}}
-	reason := record.ReasonWorkspace
-	if backend, err := a.tool.Backend(); err == nil && asked == a.manifest.Context.Workspace && backend.Identity != a.manifest.Context.Backend {
-		setup.Backend.Value, reason = backend.Identity, record.ReasonBackend
+	planned := a.manifest.Context
+	backend, err := a.tool.Backend()
+	if err == nil && asked == planned.Workspace && backend.Identity != planned.Backend {
+		return gate.OtherBackend(a.manifest, backend.Identity)
 	}
-	return only(reason, setup)
-}
-
-// only makes the checks of one reason, where init gave no evidence for the others.
-func only(reason record.Reason, setup gate.Setup) record.Checks {
-	return slices.DeleteFunc(gate.Confirm(setup), func(c record.Check) bool { return c.Reason != reason })
+	return gate.OtherWorkspace(a.manifest, asked+", which the backend does not have")
 }
 
 // reviewAgain reviews the binary plan itself, since the JSON beside it in the
 // payload is only the plan job's word.
-func (a *applying) reviewAgain(ctx context.Context) (digest, verdict gate.Fact) {
-	r, err := a.review(ctx, a.payload(bundle.Plan), shownAgain, &a.manifest.Contents.Policy, nil)
+func (a *applying) reviewAgain() (digest, verdict gate.Fact) {
+	r, err := a.review(shownAgain, &a.manifest.Contents.Policy, nil)
 	if err == nil && r.Errored {
 		err = errors.New("the plan is marked as errored, and such a plan never applies")
 	}
@@ -122,30 +131,44 @@ func (a *applying) varFiles(dir string) []string {
 	})
 }
 
-// carried names the files that the payload carries, in the work tree.
-func (a *applying) carried() []string {
-	var names []string
-	for _, entry := range a.manifest.Contents.Entries {
-		if name, ok := strings.CutPrefix(entry.Path, bundle.Carried); ok {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
 // restore puts back either the files that init may need, or those that lie in
 // the modules that it downloads.
 func (a *applying) restore(inModules bool) error {
 	dataDir, _ := a.checkout.Inside(terraform.DataDir(a.checkout.Path(a.root), a.getenv("TF_DATA_DIR")))
-	for _, entry := range a.manifest.Contents.Entries {
-		name, ok := strings.CutPrefix(entry.Path, bundle.Carried)
-		if entry.Path == bundle.LockFile {
-			name, ok = path.Join(a.root, bundle.LockFile), true
+	for _, entry := range a.carried {
+		name := strings.TrimPrefix(entry.Path, bundle.Carried)
+		if strings.HasPrefix(name, dataDir+"/") != inModules {
+			continue
 		}
-		if ok && strings.HasPrefix(name, dataDir+"/") == inModules {
-			if err := a.restorer.Restore(entry, name); err != nil {
-				return err
-			}
+		if err := a.restorer.Restore(entry, name); err != nil {
+			return err
+		}
+	}
+	if inModules || a.manifest.Context.LockFileDigest == "" {
+		return nil
+	}
+	a.lockRestored = true
+	return a.restorer.Restore(record.Entry{Path: bundle.LockFile, Mode: 0o644}, a.digests.lockFile)
+}
+
+// restoreCommitted gives tracked files their committed content for as long as this apply lasts.
+func (a *applying) restoreCommitted(ctx context.Context, names []string) error {
+	const folder = "committed"
+	if len(names) == 0 {
+		return nil
+	}
+	if err := a.checkout.Repo.Export(ctx, a.payload(folder), names); err != nil {
+		return err
+	}
+	for _, name := range names {
+		entry := record.Entry{Path: path.Join(folder, name)}
+		info, err := os.Lstat(a.payload(entry.Path))
+		if err != nil || !info.Mode().IsRegular() || isAmong(a.digests.carried, name) {
+			continue // the gate names what is still not as planned
+		}
+		entry.Mode = uint32(info.Mode().Perm())
+		if err := a.restorer.Restore(entry, name); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -90,6 +90,10 @@ func (s *session) report(raw []terraform.Diagnostic) []record.Diagnostic {
 		if r.File != "" {
 			d.File = s.redact(path.Join(s.root, filepath.ToSlash(r.File)))
 		}
+		fmt.Fprintf(&s.transcript, "%s: %s\n", r.Severity, r)
+		if s.withhold {
+			d.Summary, d.Detail = "The text of this "+r.Severity+" is not shown", s.whyWithheld()
+		}
 		s.annotate(d)
 		diagnostics = append(diagnostics, d)
 	}
@@ -107,4 +111,12 @@ func (s *session) annotate(d record.Diagnostic) {
 	} else {
 		s.sys.Console.Warning(a)
 	}
+}
+
+func (s *session) whyWithheld() string {
+	const why = "It could hold a secret that this apply made, and the new state could not be read to find out."
+	if len(Recipients(s.in)) == 0 {
+		return why + " With an encryption-recipient, the receipt would keep it."
+	}
+	return why + " To read it, run tfseal open --receipt with the key."
 }

@@ -1,15 +1,12 @@
 package flow
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/tfseal/tfseal/internal/bundle"
 	"github.com/tfseal/tfseal/internal/terraform"
@@ -17,110 +14,129 @@ import (
 	"github.com/tfseal/tfseal/pkg/record"
 )
 
-const forward = "Go forward from the present state: make a new plan, read it and have it approved."
+// ended is how the tool's apply ended.
+type ended struct {
+	terraform.Result
+	err error
+	// messages is what provisioners printed. It can hold a secret that the apply
+	// has only just made, so it waits until the new state has been read.
+	messages string
+}
 
-// execute applies the plan, and draws the three conclusions.
+// execute applies the plan, and has the gate draw the three conclusions.
 func (a *applying) execute(ctx context.Context) record.Checks {
-	var stdout, stderr tail
-	var result terraform.Result
-	err := a.step("apply", func(progress io.Writer) (err error) {
-		result, err = a.tool.Apply(ctx, terraform.ApplyOptions{
+	e := a.runApply(ctx)
+	a.Executed = e.Executed || e.err == nil
+	a.Receipt.Execution = &record.Execution{ExitCode: e.ExitCode, Interrupted: e.Interrupted, StateBefore: a.stateBefore}
+	if !a.Executed {
+		return a.declined(ctx, e)
+	}
+	if e.err != nil || len(e.Failed) > 0 {
+		return a.conclude(ctx, e)
+	}
+	var checks record.Checks
+	var again *replanned
+	commands := []func() error{func() error {
+		checks = slices.Concat(a.conclude(ctx, e), a.stillIntended(ctx))
+		a.announce(ctx, checks)
+		return nil
+	}}
+	if a.in.CheckConvergence {
+		commands = append(commands, func() error {
+			again = a.replan(ctx)
+			return nil
+		})
+	}
+	_ = a.together(commands...) // neither fails
+	return append(checks, a.converged(again)...)
+}
+
+func (a *applying) runApply(ctx context.Context) ended {
+	a.sys.shared.noteApply()
+	var e ended
+	messages := &tail{limit: heldSize}
+	e.err = a.liveStep("apply", func(progress io.Writer) (err error) {
+		e.Result, err = a.tool.Apply(ctx, terraform.ApplyOptions{
 			Plan:    a.payload(bundle.Plan),
 			Planned: a.variables,
-			// The raw events are not kept: their ids and outputs can hold a secret that apply has only just made.
-			Output: terraform.Output{Progress: io.MultiWriter(redactor{a.session, &stdout}, progress), Stderr: redactor{a.session, &stderr}},
+			// The raw events are not kept, since they hold ids and outputs.
+			Output: terraform.Output{Progress: progress, Messages: messages, Stderr: &a.transcript},
 		})
 		return err
 	})
-	for _, d := range result.Diagnostics {
-		fmt.Fprintf(&stdout, "%s: %s\n", d.Severity, a.redact(d.String()))
-	}
-	a.Executed = result.Executed || err == nil
-	x := &record.Execution{
-		ExitCode:    result.ExitCode,
-		Interrupted: result.Interrupted,
-		Done:        a.operations(result.Completed),
-		NotDone:     a.operations(slices.Concat(result.Failed, result.Unfinished, result.NotStarted)),
-		StateBefore: a.stateBefore,
-		Stdout:      stdout.String(),
-		Stderr:      stderr.String(),
-	}
-	a.Receipt.Execution = x
-	if !a.Executed {
-		return a.declined(result, err)
-	}
-	if err != nil {
-		return a.partial(ctx, result, a.explain(err).Brief)
-	}
-	a.report(result.Diagnostics)
-	a.Receipt.Conclusions.Completed = record.Yes
-	checks := record.Checks{{Name: "apply", Reason: record.ReasonFailed, Passed: true, Expected: "exit code 0", Actual: "exit code 0"}}
-	checks = append(checks, a.stillIntended(ctx)...)
-	x.StateAfter = a.state(ctx)
-	return append(checks, a.converged(ctx)...)
+	e.messages = messages.String()
+	return e
 }
 
 // declined is Terraform's own refusal, before it changed anything.
-func (a *applying) declined(result terraform.Result, err error) record.Checks {
-	checks := a.broke("apply", err)
-	c := &checks[0]
-	switch result.Refusal {
-	case terraform.RefusalStale:
-		c.Name, c.Reason, c.Decision = "state", record.ReasonStale, record.DecisionReplan
-		c.Expected, c.Actual = "the state that the plan was made from", "another"
-		if planned, err := terraform.PlannedState(a.payload(bundle.Plan)); err == nil {
-			c.Expected = planned.String()
-		}
-		// The state may have changed only while the tool waited for the lock.
-		if s := a.stateBefore; s != nil && terraform.State(*s).String() != c.Expected {
-			c.Actual = terraform.State(*s).String()
-		}
-		c.Next = "Something else was applied since this plan was made. Make a new plan and have it approved."
-	case terraform.RefusalLocked:
-		c.Name, c.Reason, c.Expected = "state lock", record.ReasonLocked, "free"
-		if result.Lock != nil {
-			c.Actual = a.redact(result.Lock.String())
-		}
-		c.Next = "Nothing was changed. Run the apply again when the holder has finished. If it is dead, release the lock with force-unlock and its id."
+func (a *applying) declined(ctx context.Context, e ended) record.Checks {
+	a.Receipt.Execution.NotDone = a.operations(e.NotStarted)
+	cause := a.explain(e.err).Brief
+	switch {
+	case e.Refusal == terraform.RefusalStale:
+		return a.stale(ctx)
+	case e.Refusal == terraform.RefusalLocked && e.Lock != nil:
+		return gate.Locked(a.redact(e.Lock.String()))
+	case e.Refusal == terraform.RefusalLocked:
+		return gate.Locked(cause)
 	default:
+		return gate.StepFailed("apply", cause)
 	}
+}
+
+func (a *applying) stale(ctx context.Context) record.Checks {
+	planned, found := "the state that the plan was made from", "another"
+	if state, err := terraform.PlannedState(a.payload(bundle.Plan)); err == nil {
+		planned = state.String()
+	}
+	now, _ := a.state(ctx)
+	if now != nil {
+		found = terraform.State(*now).String()
+	}
+	a.Receipt.Execution.StateBefore = now
+	return gate.Stale(planned, found)
+}
+
+// conclude rescues the state if need be, learns its secrets, and only then
+// shows what the tool said.
+func (a *applying) conclude(ctx context.Context, e ended) record.Checks {
+	x := a.Receipt.Execution
+	ending := gate.Ending{Execution: x, Succeeded: e.err == nil}
+	if e.Unsaved != nil && e.Unsaved.Data != nil {
+		x.RescuedState = a.rescue(context.WithoutCancel(ctx), *e.Unsaved)
+	}
+	ending.StateLost = e.Unsaved != nil && e.Unsaved.Data == nil
+
+	var learnt bool
+	x.StateAfter, learnt = a.state(ctx)
+	if e.Unsaved != nil {
+		learnt = a.learn(e.Unsaved.Data)
+	}
+	// A tool that was killed may have made a secret and saved no state.
+	a.withhold = !learnt || e.ExitCode < 0
+	a.logMessages(e.messages)
+	if e.err == nil {
+		a.report(e.Diagnostics)
+	} else {
+		ending.Failure = a.explain(e.err).Brief
+	}
+	x.Done = a.operations(e.Completed)
+	x.NotDone = a.operations(slices.Concat(e.Failed, e.Unfinished, e.NotStarted))
+
+	answer, checks := gate.Completed(a.manifest, ending)
+	a.Receipt.Conclusions.Completed = answer
 	return checks
 }
 
-// partial is an apply that stopped after it may have changed something.
-func (a *applying) partial(ctx context.Context, result terraform.Result, cause string) record.Checks {
-	x := a.Receipt.Execution
-	c := record.Check{
-		Name:     "apply",
-		Reason:   record.ReasonFailed,
-		Expected: "exit code 0",
-		Actual:   fmt.Sprintf("%v (%d done, %d not)", cause, len(x.Done), len(x.NotDone)),
-		Decision: record.DecisionRecover,
-		Next:     "Mend the cause. " + forward,
+func (a *applying) logMessages(text string) {
+	switch {
+	case text == "":
+	case a.withhold:
+		_, _ = io.WriteString(&a.transcript, text) // a tail never fails
+		a.sys.Warn("The output of provisioners is not shown. " + a.whyWithheld())
+	default:
+		a.log("output of provisioners in", text)
 	}
-	if result.ErroredState != "" {
-		x.RescuedState = a.rescue(context.WithoutCancel(ctx), result.ErroredState)
-		c.Next = "The backend did not take the new state, and the only copy is " + x.RescuedState +
-			". Before anything else, fetch it (tfseal open decrypts it) and run: " + a.manifest.Context.Tool + " state push errored.tfstate. " + forward
-	}
-	x.StateAfter = a.state(ctx)
-	return record.Checks{c}
-}
-
-// rescue keeps a state that the backend did not take, and says where.
-func (a *applying) rescue(ctx context.Context, file string) string {
-	where, err := a.Rescue(ctx, file)
-	if err == nil {
-		return where
-	}
-	if filepath.Dir(file) == a.temp { // which is about to be removed
-		if dir, err := os.MkdirTemp(a.sys.TempDir, "tfseal-state-"); err == nil {
-			if kept := filepath.Join(dir, filepath.Base(file)); os.Rename(file, kept) == nil {
-				file = kept
-			}
-		}
-	}
-	return fmt.Sprintf("%s on this machine only, since it could not be kept elsewhere (%v)", file, err)
 }
 
 // stillIntended asks whether the head moved on while Terraform worked.
@@ -128,72 +144,105 @@ func (a *applying) stillIntended(ctx context.Context) record.Checks {
 	if ctx.Err() != nil {
 		return nil
 	}
-	c := gate.Current(a.manifest, a.Evidence.LiveHead(ctx, a.manifest))[0]
-	c.Name += ", after apply"
-	switch {
-	case c.Passed:
-		a.Receipt.Conclusions.IntentExecuted = record.Yes
-	case c.Decision == record.DecisionHold:
-		a.sys.Warn("Whether the head moved on during the apply is " + c.Actual)
-		return nil
-	default:
-		a.Receipt.Conclusions.IntentExecuted = record.No
-		c.Decision, c.Next = record.DecisionRecover, "The plan was applied, but a newer revision overtook it meanwhile. "+forward
+	standing := a.Evidence.LiveHead(ctx, a.manifest)
+	answer, checks := gate.IntentExecuted(a.manifest, standing)
+	a.Receipt.Conclusions.IntentExecuted = answer
+	if answer == record.NotChecked {
+		a.sys.Warn("Whether the head moved on during the apply is " + gate.Current(a.manifest, standing)[0].Actual)
 	}
-	return record.Checks{c}
+	return checks
 }
 
-// converged plans once more, with the same variables, targets and mode.
-func (a *applying) converged(ctx context.Context) record.Checks {
-	if !a.in.CheckConvergence {
-		return nil
+// announce reports a finished apply without waiting for the convergence plan.
+func (a *applying) announce(ctx context.Context, checks record.Checks) {
+	if a.in.CheckConvergence {
+		a.print(a.manifest.Root.String() + ": the plan was applied. Checking that a new plan finds nothing left to do.")
 	}
-	var result terraform.PlanResult
-	err := errors.New("the job was cancelled")
-	if ctx.Err() == nil {
-		err = a.step("check convergence of", func(progress io.Writer) (err error) {
-			result, err = a.tool.Plan(ctx, terraform.PlanOptions{
-				Targets:     a.recipe.Targets,
-				Destroy:     a.recipe.Destroy,
-				RefreshOnly: a.recipe.RefreshOnly,
-				Planned:     a.variables,
-				Output:      terraform.Output{Progress: progress},
-			})
-			return err
-		})
+	if a.Applied == nil {
+		return
 	}
-	c := record.Check{Name: "convergence", Reason: record.ReasonNotConverged, Expected: "no changes", Actual: "no changes", Passed: true}
-	switch {
-	case err != nil:
-		c.Actual = "unknown: " + a.explain(err).Brief
-	case result.Changes:
-		a.Receipt.Conclusions.Converged = record.No
-		a.Receipt.Execution.Diverging = a.operations(result.Planned)
-		c.Actual = "a new plan still changes " + cmp.Or(addresses(a.Receipt.Execution.Diverging), "outputs or the state")
-	default:
-		a.Receipt.Conclusions.Converged = record.Yes
-		return record.Checks{c}
-	}
-	if !a.in.FailOnDivergence {
-		a.sys.Warn("The plan was applied. Convergence: " + c.Actual + ".")
-		return nil
-	}
-	c.Passed, c.Decision, c.Next = false, record.DecisionRecover, "The plan was applied. Find what keeps these resources from settling. "+forward
-	return record.Checks{c}
+	soFar := *a.Receipt
+	soFar.Checks = slices.Concat(soFar.Checks, checks)
+	soFar.Decision, soFar.Reason = soFar.Checks.Decide()
+	soFar.ExitCode = soFar.Reason.ExitCode()
+	a.Applied(ctx, Outcome{Receipt: &soFar, Executed: true, Diagnostics: a.diagnostics})
 }
 
-// state is evidence for the receipt, so a failure to read it stops nothing.
-// After a cancel there is no time for it.
-func (a *applying) state(ctx context.Context) *record.State {
+// replanned is how the plan after an apply ended.
+type replanned struct {
+	terraform.PlanResult
+	err      error
+	progress string
+}
+
+// replan plans once more, with the same variables, targets and mode. It saves
+// nothing, so it takes no lock that could keep the next apply waiting.
+func (a *applying) replan(ctx context.Context) *replanned {
 	if ctx.Err() != nil {
+		return &replanned{err: errCancelled}
+	}
+	progress := &tail{limit: heldSize}
+	result, err := a.tool.Plan(ctx, terraform.PlanOptions{
+		Targets:     a.recipe.Targets,
+		Destroy:     a.recipe.Destroy,
+		RefreshOnly: a.recipe.RefreshOnly,
+		NoLock:      true,
+		Planned:     a.variables,
+		Output:      terraform.Output{Progress: progress},
+	})
+	return &replanned{result, err, progress.String()}
+}
+
+var errCancelled = errors.New("the job was cancelled")
+
+func (a *applying) converged(again *replanned) record.Checks {
+	if again == nil {
 		return nil
 	}
-	s, err := a.tool.State(ctx)
-	if err != nil {
+	a.log("check convergence of", again.progress)
+	found := gate.Convergence{Planned: again.err == nil, Changes: again.Changes}
+	if found.Planned {
+		found.Diverging = a.operations(again.Planned)
+	} else {
+		found.Failure = a.explain(again.err).Brief
+	}
+	answer, checks := gate.Converged(found, a.in.FailOnDivergence)
+	a.Receipt.Conclusions.Converged, a.Receipt.Execution.Diverging = answer, found.Diverging
+	if len(checks) == 0 {
+		a.sys.Warn("The plan was applied. Convergence: " + found.String() + ".")
+	}
+	return checks
+}
+
+// afterCancel is how long a local apply still waits for the state once it was
+// interrupted. A cancelled job has only seconds, and needs them for the receipt.
+const afterCancel = 30 * time.Second
+
+// state pulls the state, and reports whether its secrets are now known. It is
+// evidence for the receipt, so a failure to read it stops nothing.
+func (a *applying) state(ctx context.Context) (version *record.State, learnt bool) {
+	if ctx.Err() != nil {
+		if !a.sys.Local {
+			return nil, false
+		}
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), afterCancel)
+		defer cancel()
+	}
+	data, pullErr := a.tool.PullState(ctx)
+	state, err := terraform.ParseState(data)
+	if err := errors.Join(pullErr, err); err != nil {
 		a.sys.Warn("The receipt will lack the state's lineage and serial: " + a.redact(err.Error()))
-		return nil
+		return nil, false
 	}
-	return &record.State{Lineage: s.Lineage, Serial: s.Serial}
+	a.outputs = state.Outputs
+	return new(record.State(state.State)), len(data) == 0 || a.learn(data)
+}
+
+// learn adds a state's sensitive values to the secrets, and reports whether it could.
+func (a *applying) learn(data []byte) bool {
+	state, err := terraform.ParseState(data)
+	return err == nil && len(data) > 0 && !state.Encrypted && a.secrets.AddState(bytes.NewReader(data)) == nil
 }
 
 func (a *applying) operations(from []terraform.Operation) []record.Operation {
@@ -202,40 +251,4 @@ func (a *applying) operations(from []terraform.Operation) []record.Operation {
 		to = append(to, record.Operation{Address: a.redact(op.Address), Action: op.Action})
 	}
 	return to
-}
-
-// addresses names the first few resources among operations.
-func addresses(operations []record.Operation) string {
-	const shown = 5
-	var names []string
-	for _, op := range operations {
-		names = append(names, op.Address)
-	}
-	if names = slices.Compact(names); len(names) > shown {
-		names = append(names[:shown], fmt.Sprintf("and %d more", len(names)-shown))
-	}
-	return strings.Join(names, ", ")
-}
-
-// tailSize is how much of each stream a receipt keeps.
-const tailSize = 512 << 10
-
-// tail keeps the end of a stream.
-type tail struct {
-	data []byte
-	cut  bool
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	if t.data = append(t.data, p...); len(t.data) > 2*tailSize {
-		t.data, t.cut = slices.Clone(t.data[len(t.data)-tailSize:]), true
-	}
-	return len(p), nil
-}
-
-func (t *tail) String() string {
-	if t.cut {
-		return "[the start was left out]\n" + strings.ToValidUTF8(string(t.data), "")
-	}
-	return string(t.data)
 }

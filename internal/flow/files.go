@@ -5,220 +5,232 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/tfseal/tfseal/internal/bundle"
 	"github.com/tfseal/tfseal/internal/exit"
 	"github.com/tfseal/tfseal/internal/source"
 	"github.com/tfseal/tfseal/pkg/record"
 )
 
-// OutputDir is where the action keeps its own output, at the top of the workspace.
-const OutputDir = ".tfseal"
-
 // planFiles follows the work tree through one plan: the source as it was
-// before init, and the files that planning made.
+// before init, and the files that were written after it.
 type planFiles struct {
-	checkout *Checkout
-	work     Work
-	scope    source.Scope
-	before   source.Tree
-	ignore   []string
-	watcher  *source.Watcher
-	// named holds what the carry input covers.
-	named []string
-
-	lockFile string
+	*digests
+	root    string
+	scope   source.Scope
+	tracked []string
+	before  source.Tree
+	watcher *source.Watcher
 	// lock is the lock file's content before init, if it is part of the source.
 	lock []byte
+
+	// made holds what planning wrote, and saved what somebody else did meanwhile.
+	made, saved []string
 }
 
 func (s *session) watchFiles(ctx context.Context, c *Checkout, w Work, ignore []string) (*planFiles, error) {
-	f := &planFiles{checkout: c, work: w, ignore: c.ownOutput(ignore), lockFile: path.Join(w.Config.Dir, bundle.LockFile)}
-	var err error
-	if f.named, err = source.Carry(c.Top, w.Config.Dir, w.Config.Carry); err != nil {
+	f := &planFiles{digests: s.sys.newDigests(c, w.Config.Dir, ignore), root: w.Config.Dir}
+	named, err := source.Carry(c.Top, f.root, w.Config.Carry)
+	if err != nil {
 		return nil, &exit.Error{Code: exit.Usage, Err: err}
 	}
-	if f.scope, err = source.FindScope(c.Top, w.Config.Dir, w.Scope); err != nil {
-		return nil, err
-	}
-	tracked, err := f.tracked(ctx, f.lockFile)
+	f.carry(named...)
+	f.scope, err = source.FindScope(c.Top, f.root, w.Scope)
 	if err != nil {
 		return nil, err
 	}
-	if len(tracked) > 0 {
+	f.tracked, err = c.tracked(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.refuseUnfetched(); err != nil {
+		return nil, err
+	}
+	if isAmong(f.tracked, f.lockFile) {
 		f.lock, _ = os.ReadFile(c.Path(f.lockFile)) // one that was deleted is no source
 	}
 	if f.lock == nil {
 		f.scope = f.scope.Excluding(f.lockFile)
 	}
-	for _, variable := range []string{"TF_DATA_DIR", "TF_PLUGIN_CACHE_DIR"} {
-		if err := f.excludeDownloads(ctx, s.getenv(variable)); err != nil {
-			return nil, err
-		}
-	}
-	f.before, err = s.sys.digestSource(c, f.scope, f.ignore)
+	f.excludeDownloads(s.getenv("TF_DATA_DIR"))
+	f.excludeDownloads(s.getenv("TF_PLUGIN_CACHE_DIR"))
+	f.before, err = f.source(f.scope)
 	return f, err
 }
 
+// carry adds files to the payload, which has the lock file anyway.
+func (f *planFiles) carry(names ...string) {
+	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.carried, names))))
+	f.carried = slices.DeleteFunc(all, func(name string) bool { return name == f.lockFile })
+}
+
+// refuseUnfetched stops a plan that would take a placeholder for the real file.
+func (f *planFiles) refuseUnfetched() error {
+	used := slices.DeleteFunc(slices.Clone(f.tracked), func(name string) bool { return !f.scope.Contains(name) && !isAmong(f.carried, name) })
+	pointers, submodules := source.Unfetched(f.checkout.Top, used)
+	switch {
+	case len(pointers) > 0:
+		return exit.Errorf(exit.Usage, "the checkout has a Git LFS pointer in place of %s; run git lfs pull%s", few(pointers), f.fetchHint())
+	case len(submodules) > 0:
+		return exit.Errorf(exit.Usage, "the checkout has an empty folder in place of the submodule %s; run git submodule update --init --recursive%s",
+			few(submodules), f.fetchHint())
+	default:
+		return nil
+	}
+}
+
+func (f *planFiles) fetchHint() string {
+	if f.sys.Local {
+		return ""
+	}
+	return " before the plan and the apply. The reusable workflow tries that itself: see the warning of its step \"Fetch submodules and LFS files\""
+}
+
 // excludeDownloads takes a folder that init fills out of the source, unless source lies in it.
-func (f *planFiles) excludeDownloads(ctx context.Context, dir string) error {
+func (f *planFiles) excludeDownloads(dir string) {
 	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(f.checkout.Path(f.work.Config.Dir), dir)
+		dir = filepath.Join(f.checkout.Path(f.root), dir)
 	}
 	name, ok := f.checkout.Inside(dir)
 	if !ok || !f.scope.Contains(name) || (source.Scope{Include: []string{name}}).Contains(f.lockFile) {
-		return nil
+		return
 	}
-	tracked, err := f.tracked(ctx, name)
-	if !slices.ContainsFunc(tracked, func(file string) bool { return !strings.HasPrefix(path.Base(file), ".") }) {
+	isSource := func(file string) bool {
+		return strings.HasPrefix(file, name+"/") && !strings.HasPrefix(path.Base(file), ".")
+	}
+	if !slices.ContainsFunc(f.tracked, isSource) {
 		f.scope = f.scope.Excluding(name)
 	}
-	return err
 }
 
 func (f *planFiles) afterInit() (err error) {
-	f.watcher, err = source.Watch(f.checkout.Top, f.work.Config.Dir, f.ignore...)
+	f.watcher, err = source.Watch(f.checkout.Top, f.root, f.own...)
 	return err
 }
 
-func (f *planFiles) tracked(ctx context.Context, names ...string) ([]string, error) {
-	if f.checkout.Repo == nil || len(names) == 0 {
-		return nil, nil
-	}
-	return f.checkout.Repo.Tracked(ctx, names...)
-}
-
-// settle takes the carried files out of the source, records what is left, and returns them.
-func (f *planFiles) settle(ctx context.Context, dataDir string, m *record.Manifest, r *recipe) ([]string, error) {
-	made, err := f.watcher.Made()
+// afterPlan sorts the files that were written during the plan. On a runner,
+// planning wrote them all. On someone's own machine an editor may have saved
+// some, so only those that the plan names count as its own.
+func (f *planFiles) afterPlan(dataDir, planJSON string) error {
+	written, err := f.watcher.Made()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	for _, name := range made {
-		if _, existed := f.before.Files[name]; existed && (source.IsConfiguration(path.Base(name)) || strings.Contains(path.Base(name), ".tfvars")) {
-			return nil, fmt.Errorf("%s was written to while the plan ran; plan again", name)
+	written = slices.DeleteFunc(written, isLockFile)
+	for _, name := range written {
+		if f.before.Has(name) && source.Litter(name) == "" && (source.IsConfiguration(name) || strings.Contains(path.Base(name), ".tfvars")) {
+			return fmt.Errorf("%s was written to while the plan ran; plan again", name)
 		}
 	}
-	carried := slices.Compact(slices.Sorted(slices.Values(slices.Concat(made, f.named))))
-	carried = slices.DeleteFunc(carried, func(name string) bool { return name == f.lockFile })
-	inScope := slices.DeleteFunc(slices.Clone(carried), func(name string) bool { return !f.scope.Contains(name) })
-	scope := f.scope.Excluding(inScope...)
+	if !f.sys.Local {
+		f.made = written
+		f.carry(written...)
+		return nil
+	}
+	named, err := f.mentions(written, f.before, planJSON)
+	if err != nil {
+		return err
+	}
+	downloads, _ := f.checkout.Inside(dataDir)
+	for _, name := range written {
+		if strings.HasPrefix(name, downloads+"/") || isAmong(f.carried, name) || f.isNamed(name, named) {
+			f.made = append(f.made, name)
+		} else {
+			f.saved = append(f.saved, name)
+		}
+	}
+	f.carry(f.made...)
+	return nil
+}
 
-	r.Source = f.before.Without(inScope...)
-	if r.Modules, err = source.Modules(dataDir, f.checkout.paths(carried)...); err != nil {
-		return nil, err
+// isNamed reports whether the plan names a file, or a folder of build products that holds it.
+func (f *planFiles) isNamed(name string, named *source.Mentions) bool {
+	for at := name; !named.Has(at); {
+		at = path.Dir(at)
+		if at == "." || f.holdsSource(at) {
+			return false
+		}
+	}
+	return true
+}
+
+func (f *planFiles) holdsSource(dir string) bool {
+	i, _ := slices.BinarySearch(f.tracked, dir+"/")
+	return strings.HasPrefix(f.root+"/", dir+"/") || i < len(f.tracked) && strings.HasPrefix(f.tracked[i], dir+"/")
+}
+
+// rewritten lists the tracked files that the plan's run left unlike the commit.
+func (f *planFiles) rewritten(dirty []string) []string {
+	return slices.DeleteFunc(slices.Concat(f.made, f.saved), func(name string) bool {
+		return !isAmong(f.tracked, name) || !isDirty(dirty, name)
+	})
+}
+
+// settle records the files as apply must find them.
+func (f *planFiles) settle(ctx context.Context, dirty []string, dataDir, planJSON string, m *record.Manifest, r *recipe) (err error) {
+	r.Source, err = f.plannedSource(planJSON)
+	if err != nil {
+		return err
+	}
+	r.Modules, err = f.modules(dataDir)
+	if err != nil {
+		return err
+	}
+	tracked, err := f.digests.tracked(ctx)
+	if err != nil {
+		return err
+	}
+	r.Uncommitted = map[string]string{}
+	for _, name := range f.tracked {
+		if isDirty(dirty, name) && !isAmong(f.carried, name) && !isLockFile(name) && !strings.HasPrefix(name, OutputDir+"/") {
+			r.Uncommitted[strings.ToValidUTF8(name, "?")] = tracked.Files[name]
+		}
 	}
 	head := f.checkout.Head(ctx)
 	m.Source = record.Source{
 		HeadSHA:       head.Value,
 		CheckoutSHA:   head.Value,
 		Digest:        r.Source.Digest,
-		Include:       scope.Include,
-		Exclude:       scope.Exclude,
+		Include:       f.scope.Include,
+		Exclude:       f.scope.Exclude,
+		TrackedDigest: tracked.Digest,
 		ModulesDigest: r.Modules.Digest,
-		Dirty:         true,
+		Dirty:         head.Value == Unversioned || f.scopeIsDirty(dirty, r.Source),
 	}
-	if head.Err != nil || head.Value == Unversioned {
-		return carried, head.Err
-	}
-	dirty, err := f.checkout.Repo.Dirty(ctx)
-	m.Source.Dirty = slices.ContainsFunc(dirty, func(name string) bool {
-		_, counts := r.Source.Files[name]
-		_, gone := os.Lstat(f.checkout.Path(name))
-		return name != f.lockFile && (counts || gone != nil && scope.Contains(name))
-	})
-	return carried, err
+	return head.Err
 }
 
-func (f *planFiles) tidy() error {
-	made, err := f.watcher.Made()
+// plannedSource is the source from before init, with what was saved since.
+func (f *planFiles) plannedSource(planJSON string) (source.Tree, error) {
+	saved := slices.DeleteFunc(slices.Clone(f.saved), func(name string) bool { return !f.scope.Contains(name) })
+	now, err := f.sys.digested.Digest(f.checkout.Top, saved)
 	if err != nil {
-		return err
+		return now, err
 	}
-	for _, name := range slices.DeleteFunc(made, f.watcher.Existed) {
-		err = errors.Join(err, os.Remove(f.checkout.Path(name)))
-	}
-	return err
+	tree := f.before.With(now.Without(f.records(now)...), saved...).Without(f.carried...)
+	incidental, err := f.incidental(tree, f.tracked, planJSON)
+	return tree.Without(incidental...), err
+}
+
+func (f *planFiles) scopeIsDirty(dirty []string, planned source.Tree) bool {
+	return slices.ContainsFunc(dirty, func(name string) bool {
+		_, err := os.Lstat(f.checkout.Path(name))
+		deleted := err != nil && f.scope.Contains(name)
+		return name != f.lockFile && (planned.Has(name) || deleted)
+	})
 }
 
 // resetLockFile undoes what init added to a committed lock file, such as this
 // platform's hashes. The payload holds the version that the plan needs.
 func (f *planFiles) resetLockFile() error {
 	file := f.checkout.Path(f.lockFile)
-	if now, _ := os.ReadFile(file); f.lock == nil || bytes.Equal(now, f.lock) {
+	now, err := os.ReadFile(file)
+	if f.lock == nil || errors.Is(err, os.ErrNotExist) || bytes.Equal(now, f.lock) {
 		return nil
 	}
 	return os.WriteFile(file, f.lock, 0o644)
-}
-
-// digestSource digests a scope without tfseal's own output.
-func (s *System) digestSource(c *Checkout, scope source.Scope, ignore []string) (source.Tree, error) {
-	tree, err := source.Digest(c.Top, scope.Excluding(ignore...))
-	if err != nil || !s.Local {
-		return tree, err
-	}
-	// People keep bundles, approvals and receipts of earlier plans beside their source.
-	var own []string
-	for name := range maps.Keys(tree.Files) {
-		switch schema := sniffSchema(c.Path(name)); {
-		case schema == family(record.ManifestSchema) && path.Base(name) == bundle.ManifestFile:
-			for _, file := range bundle.Files {
-				own = append(own, path.Join(path.Dir(name), file))
-			}
-		case schema != "":
-			own = append(own, name)
-		}
-	}
-	return tree.Without(own...), nil
-}
-
-// UseSchema names the format in which a local bundle records that it was used.
-const UseSchema = "tfseal-use/v1"
-
-// sniffSchema returns the format family of one of tfseal's own JSON files.
-func sniffSchema(file string) string {
-	if !strings.HasSuffix(file, ".json") || source.IsConfiguration(file) || strings.HasSuffix(file, ".tfvars.json") {
-		return ""
-	}
-	f, err := os.Open(file)
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	head, _ := io.ReadAll(io.LimitReader(f, 512)) // what cannot be read stays in the source
-	for _, schema := range []string{record.ManifestSchema, record.ApprovalSchema, record.ReceiptSchema, UseSchema} {
-		if bytes.Contains(head, []byte(`": "`+family(schema))) {
-			return family(schema)
-		}
-	}
-	return ""
-}
-
-// family is a format's name without its version number.
-func family(schema string) string { return strings.TrimRight(schema, "0123456789") }
-
-// ownOutput names tfseal's own files in the work tree, given their paths on disk.
-func (c *Checkout) ownOutput(paths []string) []string {
-	names := []string{OutputDir}
-	for _, p := range paths {
-		if name, ok := c.Inside(p); ok && p != "" && name != "." {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-func (c *Checkout) paths(names []string) []string {
-	paths := make([]string, len(names))
-	for i, name := range names {
-		paths[i] = c.Path(name)
-	}
-	return paths
 }

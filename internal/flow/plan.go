@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/tfseal/tfseal/internal/bundle"
@@ -39,21 +39,20 @@ type Draft struct {
 	work     Work
 	files    *planFiles
 	recipe   recipe
-	remove   func()
+	// items are the payload's files.
+	items  []bundle.Item
+	remove func()
 }
 
 // Plan plans one root and reviews the plan. ignore names tfseal's own output
 // on disk. A failure to plan is an *Error.
 func (s *System) Plan(ctx context.Context, in *options.Values, c *Checkout, w Work, ignore ...string) (*Draft, error) {
-	temp, remove, err := s.PrivateDir()
+	d, err := s.shared.plan(ctx, w.Config.Dir, func() (*Draft, error) { return s.draft(ctx, in, c, w, ignore) })
 	if err != nil {
 		return nil, err
 	}
-	d := &Draft{session: s.newSession(in, w.Config.Dir, temp), checkout: c, work: w.with(in), remove: remove}
-	if err := d.make(ctx, ignore); err != nil {
-		err = d.session.explain(err)
-		d.Close()
-		return nil, err
+	if len(d.files.carried) > 0 {
+		d.session.print(fmt.Sprintf("Carried from %s to apply: %s", w.Config.Dir, few(d.files.carried)))
 	}
 	for _, warning := range d.Warnings {
 		s.Warn(warning)
@@ -61,7 +60,24 @@ func (s *System) Plan(ctx context.Context, in *options.Values, c *Checkout, w Wo
 	return d, nil
 }
 
-func (d *Draft) make(ctx context.Context, ignore []string) (err error) {
+func (s *System) draft(ctx context.Context, in *options.Values, c *Checkout, w Work, ignore []string) (*Draft, error) {
+	temp, remove, err := s.PrivateDir()
+	if err != nil {
+		return nil, err
+	}
+	d := &Draft{session: s.newSession(in, w.Config.Dir, temp), checkout: c, work: w.with(in), remove: remove}
+	err = d.make(ctx, ignore)
+	if d.files != nil {
+		err = errors.Join(err, d.files.resetLockFile())
+	}
+	if err != nil {
+		d.Close()
+		return nil, d.session.explain(err)
+	}
+	return d, nil
+}
+
+func (d *Draft) make(ctx context.Context, ignore []string) error {
 	s, w := d.session, d.work
 	dir := d.checkout.Path(w.Config.Dir)
 	chosen, err := s.choose(d.checkout, w)
@@ -72,17 +88,20 @@ func (d *Draft) make(ctx context.Context, ignore []string) (err error) {
 	if err != nil {
 		return err
 	}
+	d.files, err = s.watchFiles(ctx, d.checkout, w, ignore)
+	if err != nil {
+		return err
+	}
 	if len(module.Files) == 0 {
 		return exit.Errorf(exit.Usage, "%s holds no Terraform files; set working-directory to a root module", w.Config.Dir)
 	}
 	if err := w.Policy.Validate(); err != nil {
 		return &exit.Error{Code: exit.Usage, Err: err}
 	}
+	s.sys.installing.Lock()
 	executable, err := s.toolForPlan(ctx, chosen, dir, module)
+	s.sys.installing.Unlock()
 	if err != nil {
-		return err
-	}
-	if d.files, err = s.watchFiles(ctx, d.checkout, w, ignore); err != nil {
 		return err
 	}
 	d.recipe = recipe{
@@ -99,24 +118,18 @@ func (d *Draft) make(ctx context.Context, ignore []string) (err error) {
 	if err != nil {
 		return err
 	}
-	d.warnOfFrozen(backend, module)
-	if backend.InCheckout && !s.sys.Local {
-		d.Warnings = append(d.Warnings, "The state is a file in the checkout, so it is lost with the runner, and the next plan creates everything again. Give the root a remote backend.")
+	if place := s.fleetingState(d.checkout, backend); place != "" {
+		return exit.Errorf(exit.Usage, "the state of %s would be lost when the job ends, and each apply would create everything again: it is kept %s; "+
+			"give the root a backend such as s3, gcs or azurerm", w.Config.Dir, place)
 	}
-	version, versionErr := s.tool.Version(ctx)
-	workspace, workspaceErr := s.tool.Workspace(ctx)
-	if err := errors.Join(versionErr, workspaceErr, d.files.afterInit()); err != nil {
-		return err
-	}
-	policy := w.Policy
-	policy.Derived, err = derived.Places(dir, terraform.DataDir(dir, s.getenv("TF_DATA_DIR")), policy.SecretVariables)
+	version, err := s.tool.Version(ctx)
 	if err != nil {
 		return err
 	}
+	d.warnOfSettings(version.Tool, backend, module)
 	d.Manifest = &record.Manifest{
-		Schema:   record.ManifestSchema,
-		Root:     w.Root(),
-		Contents: record.Contents{Policy: policy},
+		Schema: record.ManifestSchema,
+		Root:   w.Root(),
 		Context: record.Context{
 			Tool:              version.Tool,
 			Version:           version.Number,
@@ -124,17 +137,48 @@ func (d *Draft) make(ctx context.Context, ignore []string) (err error) {
 			Platform:          Platform,
 			Directory:         dir,
 			RelativeDirectory: w.Config.Dir,
-			Workspace:         workspace,
 			Backend:           backend.Identity,
 		},
+	}
+	if err := d.files.afterInit(); err != nil {
+		return err
 	}
 	return d.plan(ctx)
 }
 
 func (d *Draft) plan(ctx context.Context) error {
 	s := d.session
-	var result terraform.PlanResult
-	planErr := bundle.WriteFile(d.path(bundle.Stdout), func(stdout io.Writer) error {
+	result, err := d.runPlan(ctx)
+	if err != nil {
+		return err
+	}
+	if err := d.show(ctx, result.Changes); err != nil {
+		return err
+	}
+	dirty, err := d.settleFiles(ctx)
+	if err != nil {
+		return err
+	}
+	if err := d.review(dirty); err != nil {
+		return err
+	}
+	d.Diagnostics = s.report(result.Diagnostics)
+	if d.Review.Errored {
+		return errors.New("the plan is marked as errored, so it is incomplete; fix the errors in the log and plan again")
+	}
+	d.Changes = d.Review.Changes || result.Changes
+	for _, output := range d.Review.Outputs {
+		d.ChangedOutputs = append(d.ChangedOutputs, strings.TrimPrefix(output.Address, "output."))
+	}
+	if d.Changes && !d.Review.Changes {
+		d.Warnings = append(d.Warnings, "This plan changes no resource, but applying it updates the state.")
+	}
+	return d.gather()
+}
+
+func (d *Draft) runPlan(ctx context.Context) (result terraform.PlanResult, err error) {
+	s := d.session
+	err = bundle.WriteFile(d.path(bundle.Stdout), func(stdout io.Writer) error {
 		return bundle.WriteFile(d.path(bundle.Stderr), func(stderr io.Writer) error {
 			return s.step("plan", func(progress io.Writer) (err error) {
 				result, err = s.tool.Plan(ctx, terraform.PlanOptions{
@@ -150,28 +194,79 @@ func (d *Draft) plan(ctx context.Context) error {
 			})
 		})
 	})
-	if planErr != nil {
-		return planErr
+	return result, err
+}
+
+// show asks the tool for the plan's JSON and text, and for the workspace. The
+// text is for auditors, so the action skips it where there is nothing to apply.
+func (d *Draft) show(ctx context.Context, changes bool) error {
+	s, plan := d.session, d.path(bundle.Plan)
+	commands := []func() error{
+		func() error { return s.showJSON(ctx, plan, bundle.PlanJSON) },
+		func() (err error) {
+			d.Manifest.Context.Workspace, err = s.tool.Workspace(ctx)
+			return err
+		},
 	}
-	r, err := s.review(ctx, d.path(bundle.Plan), bundle.PlanJSON, &d.Manifest.Contents.Policy, s.secrets)
+	if d.storesJSON() && (changes || s.sys.Local) {
+		commands = append(commands, func() error {
+			return bundle.WriteFile(d.path(bundle.PlanText), func(w io.Writer) error { return s.tool.ShowText(ctx, plan, w) })
+		})
+	}
+	return s.together(commands...)
+}
+
+// settleFiles decides what is carried, and returns what differs from the commit.
+func (d *Draft) settleFiles(ctx context.Context) (dirty []string, err error) {
+	f, dataDir, planJSON := d.files, d.session.tool.DataDir(), d.path(bundle.PlanJSON)
+	if err := f.afterPlan(dataDir, planJSON); err != nil {
+		return nil, err
+	}
+	dirty, err = d.checkout.dirty(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.settle(ctx, dirty, dataDir, planJSON, d.Manifest, &d.recipe); err != nil {
+		return nil, err
+	}
+	saved := slices.DeleteFunc(slices.Clone(f.saved), func(name string) bool { return !d.recipe.Source.Has(name) })
+	if len(saved) > 0 {
+		d.Warnings = append(d.Warnings, "Written while the plan ran, and not carried, since the plan does not name them: "+few(saved)+
+			". Apply must find them as they are now. If planning makes them, list them in carry.")
+	}
+	if edited := slices.Sorted(maps.Keys(d.recipe.Uncommitted)); len(edited) > 0 && !d.session.sys.Local {
+		d.Warnings = append(d.Warnings, "A step changed these tracked files before the plan: "+few(edited)+
+			". The apply job must change them in the same way, unless they are listed in carry.")
+	}
+	return dirty, nil
+}
+
+func (d *Draft) review(dirty []string) (err error) {
+	s, policy := d.session, &d.Manifest.Contents.Policy
+	*policy = d.work.Policy
+	policy.Destroy = s.in.Destroy
+	policy.Derived, err = derived.Places(s.config.Dir, s.tool.DataDir(), policy.SecretVariables)
 	if err != nil {
 		return err
 	}
-	d.Diagnostics = s.report(result.Diagnostics)
-	if r.Errored {
-		return errors.New("the plan is marked as errored, so it is incomplete; fix the errors in the log and plan again")
+	d.Review, err = s.review(bundle.PlanJSON, policy, s.secrets)
+	if err != nil {
+		return err
 	}
-	d.Review, d.Changes = r, r.Changes || result.Changes
-	for _, output := range r.Outputs {
-		d.ChangedOutputs = append(d.ChangedOutputs, strings.TrimPrefix(output.Address, "output."))
+	var found []review.Reported
+	for _, name := range d.files.rewritten(dirty) {
+		found = append(found, review.Reported{
+			Rule:    review.RewrittenFile,
+			Address: strings.ToValidUTF8(name, "?"),
+			Message: "This tracked file was rewritten while the plan ran. Apply uses the new content, which is in no commit.",
+		})
 	}
-	if d.Changes && !r.Changes {
-		d.Warnings = append(d.Warnings, "This plan changes no resource, but applying it updates the state.")
-	}
-	return nil
+	shown, err := d.Review.Add(*policy, s.secrets, found...)
+	policy.Reported = slices.Concat(policy.Reported, shown)
+	return err
 }
 
-func (d *Draft) warnOfFrozen(backend terraform.Backend, module *terraform.Module) {
+func (d *Draft) warnOfSettings(tool string, backend terraform.Backend, module *terraform.Module) {
 	if len(backend.Frozen) > 0 {
 		d.Warnings = append(d.Warnings, fmt.Sprintf(
 			"The plan stores the backend's %s, so apply will use the plan job's. Pass credentials and roles in the environment instead.", strings.Join(backend.Frozen, ", ")))
@@ -181,73 +276,7 @@ func (d *Draft) warnOfFrozen(backend terraform.Backend, module *terraform.Module
 			"The plan stores %s of the provider %s (%s:%d), so apply will act as the plan job did. Mark var.%s ephemeral, or use the provider's environment variables.",
 			f.Setting, f.Provider, f.File, f.Line, f.Variable))
 	}
-}
-
-// Seal writes the bundle into the empty folder dir. complete adds to the
-// manifest what only the caller knows, at the last moment before it is sealed.
-func (d *Draft) Seal(ctx context.Context, dir string, complete func(*record.Manifest)) (*bundle.Bundle, error) {
-	items, err := d.gather(ctx)
-	if err != nil {
-		return nil, d.session.explain(err)
-	}
-	m, s := d.Manifest, d.session
-	complete(m)
-	m.Origin.TfsealVersion = s.sys.Version
-	m.Origin.CreatedAt = s.sys.stamp()
-	m.Origin.ExpiresAt = m.Origin.CreatedAt.Add(cmp.Or(s.in.MaxAge, options.DefaultMaxAge))
-	return bundle.Write(dir, m, d.Review, items, s.in.Recipients)
-}
-
-// gather lists the payload's files, and records their source in the manifest.
-func (d *Draft) gather(ctx context.Context) ([]bundle.Item, error) {
-	m := d.Manifest
-	carried, err := d.files.settle(ctx, d.session.tool.DataDir(), m, &d.recipe)
-	if err != nil {
-		return nil, err
-	}
-	// What OpenTofu encrypted is never put beside it in clear.
-	names := []string{bundle.Plan, bundle.Recipe}
-	if len(d.session.in.Recipients) > 0 || !terraform.Encrypted(d.path(bundle.Plan)) {
-		names = []string{bundle.Plan, bundle.PlanJSON, bundle.PlanText, bundle.Stdout, bundle.Stderr, bundle.Recipe}
-		err = bundle.WriteFile(d.path(bundle.PlanText), func(w io.Writer) error { return d.session.tool.ShowText(ctx, d.path(bundle.Plan), w) })
-	}
-	plan := bundle.DigestFile(d.path(bundle.Plan))
-	if err := errors.Join(err, plan.Err, d.recipe.write(d.session.temp)); err != nil {
-		return nil, err
-	}
-	m.Contents.PlanDigest = plan.Value
-
-	var items []bundle.Item
-	for _, name := range names {
-		items = append(items, bundle.Item{Name: name, Path: d.path(name)})
-	}
-	if lock, err := os.ReadFile(d.checkout.Path(d.files.lockFile)); err == nil {
-		m.Context.LockFileDigest = record.Digest(lock)
-		items = append(items, bundle.Item{Name: bundle.LockFile, Path: d.path(bundle.LockFile)})
-		if err := os.WriteFile(d.path(bundle.LockFile), lock, 0o644); err != nil {
-			return nil, err
-		}
-	} else if !errors.Is(err, os.ErrNotExist) {
-		return nil, err
-	}
-	for _, name := range carried {
-		items = append(items, bundle.Item{Name: bundle.Carried + name, Path: d.checkout.Path(name)})
-	}
-	return items, nil
-}
-
-func (d *Draft) path(name string) string { return filepath.Join(d.session.temp, name) }
-
-// Tidy removes the files that planning made, so that the next root in the same
-// work tree sees what a fresh checkout has.
-func (d *Draft) Tidy(context.Context) error { return d.files.tidy() }
-
-// Close removes the plan, and puts a committed lock file back as it was.
-func (d *Draft) Close() {
-	d.remove()
-	if d.files != nil {
-		if err := d.files.resetLockFile(); err != nil {
-			d.session.sys.Warn(err.Error())
-		}
+	if overrides := terraform.ProviderOverrides(tool, d.session.config.Dir, d.session.getenv); len(overrides) > 0 {
+		d.Warnings = append(d.Warnings, "A provider is replaced by "+few(overrides)+". Apply refuses to run with that setting.")
 	}
 }

@@ -24,6 +24,12 @@ type recipe struct {
 	// Source and Modules let a refusal name what changed.
 	Source  source.Tree `json:"source"`
 	Modules source.Tree `json:"modules"`
+	// Uncommitted does the same for tracked files. It has the digest of each one
+	// that differed from the commit, which is empty if the file was deleted.
+	Uncommitted map[string]string `json:"uncommitted,omitempty"`
+	// SelfContained is set if the apply neither writes to the checkout nor runs
+	// a program in it, so that other roots may apply there at the same time.
+	SelfContained bool `json:"self_contained,omitzero"`
 }
 
 // layered is a list from .tfseal.yml, followed by the plan job's input.

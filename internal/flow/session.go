@@ -2,11 +2,13 @@ package flow
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tfseal/tfseal/internal/bundle"
 	"github.com/tfseal/tfseal/internal/options"
@@ -23,11 +25,17 @@ type session struct {
 	in   *options.Values
 	root string // the folder, relative to the repository
 	temp string
-	tool Tool
+	// config is what tool was opened with.
+	config terraform.Config
+	tool   Tool
 	// secrets grows as the inputs, the backend, the plan and the state reveal them.
 	secrets *redact.Secrets
 	// diagnostics are those reported so far.
 	diagnostics []record.Diagnostic
+	// transcript is what the tool has printed, not yet redacted.
+	transcript tail
+	// withhold is set while the tool's text may quote a secret that is not among secrets.
+	withhold bool
 }
 
 func (s *System) newSession(in *options.Values, root, temp string) *session {
@@ -37,7 +45,7 @@ func (s *System) newSession(in *options.Values, root, temp string) *session {
 		_, value, _ := strings.Cut(pair, "=")
 		secrets.Add(value)
 	}
-	return &session{sys: s, in: in, root: root, temp: temp, secrets: secrets}
+	return &session{sys: s, in: in, root: root, temp: temp, secrets: secrets, transcript: tail{limit: transcriptSize}}
 }
 
 // getenv returns a variable as the tool sees it.
@@ -45,8 +53,8 @@ func (s *session) getenv(name string) string {
 	return lookup(slices.Concat(s.sys.Env, s.in.TerraformEnv), name)
 }
 
-func (s *session) open(executable, dir, workspace string, varFiles []string, settled terraform.Variables) (err error) {
-	s.tool, err = s.sys.OpenTool(terraform.Config{
+func (s *session) open(executable, dir, workspace string, varFiles []string, settled terraform.Variables) error {
+	s.config = terraform.Config{
 		Path:        executable,
 		Dir:         dir,
 		Env:         s.sys.Env,
@@ -58,39 +66,32 @@ func (s *session) open(executable, dir, workspace string, varFiles []string, set
 		Settled:     settled,
 		LockTimeout: s.in.LockTimeout,
 		Parallelism: s.in.Parallelism,
-	})
-	if err == nil {
-		s.secrets.Add(s.tool.VariableSecrets()...)
 	}
+	if err := s.openWith(); err != nil {
+		return err
+	}
+	s.secrets.Add(s.tool.VariableSecrets()...)
+	return nil
+}
+
+// openWith opens the tool with more variables in its environment.
+func (s *session) openWith(env ...string) (err error) {
+	config := s.config
+	config.Extra = slices.Concat(config.Extra, env)
+	s.tool, err = s.sys.OpenTool(config)
 	return err
 }
 
 func (s *session) redact(text string) string { return s.secrets.Redact(text) }
 
-// redactor passes on whole lines, which is how the tool's output arrives.
-type redactor struct {
-	s  *session
-	to io.Writer
-}
-
-func (r redactor) Write(line []byte) (int, error) {
-	_, err := io.WriteString(r.to, r.s.redact(string(line)))
-	return len(line), err
-}
-
-// step runs one command with its progress in a group of the log.
-func (s *session) step(title string, run func(progress io.Writer) error) error {
-	group := s.sys.Console.Group(title + " " + s.root)
-	defer group.Close()
-	return run(redactor{s, group})
-}
-
 func (s *session) init(ctx context.Context, o terraform.InitOptions) (terraform.Backend, error) {
-	err := s.step("init", func(progress io.Writer) error {
-		o.Output.Progress = progress
-		return s.tool.Init(ctx, o)
-	})
-	if err != nil {
+	run := func() error {
+		return s.step("init", func(progress io.Writer) error {
+			o.Output.Progress = progress
+			return s.tool.Init(ctx, o)
+		})
+	}
+	if err := s.sys.shared.initialize(s, run); err != nil {
 		return terraform.Backend{}, err
 	}
 	backend, err := s.tool.Backend()
@@ -98,20 +99,40 @@ func (s *session) init(ctx context.Context, o terraform.InitOptions) (terraform.
 	return backend, err
 }
 
-// review runs the one show -json, keeps its output as the named file in the
-// private folder, and learns the plan's secrets. job is nil at apply, where the
-// policy says what the plan job hid.
-func (s *session) review(ctx context.Context, plan, name string, policy *review.Policy, job *redact.Secrets) (*review.Review, error) {
-	shown := filepath.Join(s.temp, name)
-	if err := bundle.WriteFile(shown, func(w io.Writer) error { return s.tool.ShowJSON(ctx, plan, w) }); err != nil {
-		return nil, err
+// together runs commands that do not depend on each other: side by side if the
+// tool allows, else in order. It returns the first one's error that has one.
+func (s *session) together(commands ...func() error) error {
+	errs := make([]error, len(commands))
+	var running sync.WaitGroup
+	for i, command := range commands {
+		if s.tool.Concurrent() {
+			running.Go(func() { errs[i] = command() })
+		} else {
+			errs[i] = command()
+		}
 	}
-	f, err := os.Open(shown)
+	running.Wait()
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// showJSON keeps a plan's JSON as the named file in the private folder.
+func (s *session) showJSON(ctx context.Context, plan, name string) error {
+	return bundle.WriteFile(filepath.Join(s.temp, name), func(w io.Writer) error { return s.tool.ShowJSON(ctx, plan, w) })
+}
+
+// review reviews the JSON that showJSON kept, and learns the plan's
+// secrets. job is nil at apply, where the policy says what the plan job hid.
+func (s *session) review(name string, policy *review.Policy, job *redact.Secrets) (*review.Review, error) {
+	f, err := os.Open(filepath.Join(s.temp, name))
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
 	r, secrets, err := review.PlanHiding(f, policy, job)
 	s.secrets.Merge(secrets)
-	return r, err
+	return r, errors.Join(err, f.Close())
 }

@@ -12,11 +12,13 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tfseal/tfseal/internal/exit"
 	"github.com/tfseal/tfseal/internal/git"
 	"github.com/tfseal/tfseal/internal/github/actions"
+	"github.com/tfseal/tfseal/internal/source"
 	"github.com/tfseal/tfseal/internal/terraform"
 )
 
@@ -40,6 +42,12 @@ type System struct {
 
 	OpenTool func(terraform.Config) (Tool, error)
 	OpenRepo func(ctx context.Context, dir string, env []string) (Repo, error)
+
+	// shared is set while several roots use one checkout.
+	shared   *sharing
+	digested source.Cache
+	// installing is held while the tool is looked for, and logging while a group is written.
+	installing, logging sync.Mutex
 }
 
 // NewSystem returns the real thing.
@@ -75,7 +83,8 @@ type Tool interface {
 	ShowJSON(ctx context.Context, plan string, w io.Writer) error
 	ShowText(ctx context.Context, plan string, w io.Writer) error
 	Apply(context.Context, terraform.ApplyOptions) (terraform.Result, error)
-	State(context.Context) (terraform.State, error)
+	PullState(context.Context) ([]byte, error)
+	Concurrent() bool
 }
 
 // Repo is a checkout, as git.Repo documents it.
@@ -88,7 +97,8 @@ type Repo interface {
 	MergeBase(ctx context.Context, a, b string) (string, error)
 	Changed(ctx context.Context, from, to string) ([]string, error)
 	Dirty(ctx context.Context, paths ...string) ([]string, error)
-	Tracked(ctx context.Context, paths ...string) ([]string, error)
+	Tracked(context.Context) ([]string, error)
+	Export(ctx context.Context, into string, names []string) error
 }
 
 // Getenv returns a variable of the system's environment.

@@ -32,6 +32,8 @@ func environment(env []string, top string) []string {
 		setting{"safe.directory", filepath.ToSlash(top)},
 		setting{"core.hooksPath", os.DevNull},
 		setting{"core.fsmonitor", ""},
+		// A checkout that has LFS files names git-lfs, which the container lacks.
+		setting{"filter.lfs.required", "false"},
 		setting{"gc.auto", "0"},
 		setting{"maintenance.auto", "false"})
 }

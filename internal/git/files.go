@@ -3,8 +3,12 @@ package git
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,11 +31,53 @@ func (r *Repo) Dirty(ctx context.Context, paths ...string) ([]string, error) {
 	return slices.Compact(files), nil
 }
 
-// Tracked lists the files under paths that git tracks. Paths are literal; none
-// means the whole work tree.
-func (r *Repo) Tracked(ctx context.Context, paths ...string) ([]string, error) {
-	out, err := r.run(ctx, append([]string{"ls-files", "-z", "--"}, paths...)...)
-	return slices.Compact(splitNUL(out)), err
+// Tracked lists, in order, the files that git tracks, those of submodules
+// included. A submodule that is not checked out is listed by its folder.
+func (r *Repo) Tracked(ctx context.Context) ([]string, error) {
+	out, err := r.run(ctx, "ls-files", "-z", "--stage")
+	if err != nil {
+		return nil, err
+	}
+	var files []string
+	for _, entry := range splitNUL(out) {
+		_, name, _ := strings.Cut(entry, "\t")
+		if !strings.HasPrefix(entry, submoduleMode) {
+			files = append(files, name)
+			continue
+		}
+		inside, err := r.submoduleFiles(ctx, name)
+		if err != nil {
+			return nil, fmt.Errorf("submodule %s: %w", name, err)
+		}
+		files = append(files, inside...)
+	}
+	slices.Sort(files)
+	return slices.Compact(files), nil
+}
+
+const submoduleMode = "160000"
+
+func (r *Repo) submoduleFiles(ctx context.Context, name string) ([]string, error) {
+	top := filepath.Join(r.top, filepath.FromSlash(name))
+	_, err := os.Lstat(filepath.Join(top, ".git"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return []string{name}, nil
+	}
+	submodule := &Repo{program: r.program, top: top, env: environment(r.env, top)}
+	files, err := submodule.Tracked(ctx)
+	for i, file := range files {
+		files[i] = path.Join(name, file)
+	}
+	return files, err
+}
+
+// Export writes tracked files, as a fresh checkout would have them, to the same
+// paths below the folder into.
+func (r *Repo) Export(ctx context.Context, into string, names []string) error {
+	c := r.command(ctx, "checkout-index", "--force", "--prefix="+filepath.ToSlash(into)+"/", "-z", "--stdin")
+	c.Stdin = strings.NewReader(strings.Join(names, "\x00"))
+	_, err := output(ctx, c)
+	return err
 }
 
 // Files lists every file of a commit.

@@ -50,6 +50,13 @@ func (j *job) apply(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if c, err := j.sys.Locate(ctx, j.path(j.in.WorkingDirectory)); err == nil && len(seals) > 1 {
+		done, err := j.sys.Share(ctx, c)
+		if err != nil {
+			return err
+		}
+		defer done()
+	}
 	var receipts []filed
 	for i, seal := range seals {
 		if ctx.Err() != nil && i > 0 {
@@ -140,7 +147,7 @@ func (a *applying) one(ctx context.Context, seal string) filed {
 	if from, attempt.Bundle, attempt.BundleErr = a.fetchBundle(ctx, seal); attempt.Bundle != nil {
 		b := attempt.Bundle
 		defer os.RemoveAll(b.Dir)
-		attempt.Rescue = func(ctx context.Context, file string) (string, error) { return a.rescue(ctx, b.Manifest, file) }
+		attempt.Rescue = func(ctx context.Context, state []byte) (string, error) { return a.rescue(ctx, b.Manifest, state) }
 		if a.in.WorkingDirectory == "" {
 			attempt.Dir = a.path(b.Manifest.Context.RelativeDirectory)
 		}

@@ -36,6 +36,13 @@ func (j *job) drift(ctx context.Context) error {
 
 	var failure error
 	var drifted bool
+	if len(works) > 1 {
+		done, err := j.sys.Share(ctx, c)
+		if err != nil {
+			return err
+		}
+		defer done()
+	}
 	for _, w := range works {
 		p, err := j.driftOf(ctx, c, w)
 		if err == nil {
@@ -62,7 +69,7 @@ func (j *job) driftOf(ctx context.Context, c *flow.Checkout, w flow.Work) (story
 		return story.Plan{}, err
 	}
 	defer draft.Close()
-	return story.Plan{Root: w.Root(), Changes: draft.Changes, Review: draft.Review}, draft.Tidy(ctx)
+	return story.Plan{Root: w.Root(), Changes: draft.Changes, Review: draft.Review}, nil
 }
 
 func driftMarker(root record.Root) string {

@@ -30,10 +30,17 @@ func (j *job) plan(ctx context.Context) error {
 	if o == nil {
 		return j.outputs("changes", "false", "seal", "", "matrix", "[]")
 	}
+	if len(works) > 1 {
+		done, err := j.sys.Share(ctx, c)
+		if err != nil {
+			return err
+		}
+		defer done()
+	}
 	s := o.story(j.gh.Attempt)
 	var failure error
 	for _, w := range works {
-		p, dir, err := j.planRoot(ctx, o, c, w, len(works) > 1)
+		p, dir, err := j.planRoot(ctx, o, c, w)
 		if err != nil {
 			p = story.Plan{Root: w.Root(), Failure: err.Error()}
 			j.runner.Error(actions.Annotation{Title: "The plan of " + w.Root().String() + " failed", Message: err.Error()})
@@ -88,7 +95,7 @@ func (j *job) assignment(ctx context.Context) (o *order, works []flow.Work, c *f
 
 // planRoot plans one root and uploads its bundle. The folder that it returns
 // holds the review and, if there are changes, the manifest.
-func (j *job) planRoot(ctx context.Context, o *order, c *flow.Checkout, w flow.Work, shared bool) (p story.Plan, dir string, err error) {
+func (j *job) planRoot(ctx context.Context, o *order, c *flow.Checkout, w flow.Work) (p story.Plan, dir string, err error) {
 	t := o.termsOf(w.Config.Environment)
 	// Before the plan reads their outputs, so that an apply in between shows.
 	upstream, err := j.upstreamMarks(ctx, o, w)
@@ -100,9 +107,6 @@ func (j *job) planRoot(ctx context.Context, o *order, c *flow.Checkout, w flow.W
 		return p, "", err
 	}
 	defer draft.Close()
-	if shared {
-		defer func() { err = errors.Join(err, draft.Tidy(ctx)) }()
-	}
 	p = story.Plan{Root: w.Root(), Changes: draft.Changes, Warnings: draft.Warnings, Review: draft.Review}
 	if dir, err = j.scratch(); err != nil {
 		return p, "", err

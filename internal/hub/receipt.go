@@ -96,7 +96,7 @@ func (j *job) putReceipt(ctx context.Context, name string, data []byte, r *recor
 
 // rescue uploads a state that the backend did not take. It is left in clear only
 // where the plan was, which holds the same secrets.
-func (j *job) rescue(ctx context.Context, m *record.Manifest, file string) (string, error) {
+func (j *job) rescue(ctx context.Context, m *record.Manifest, state []byte) (string, error) {
 	to, entry := slices.Concat(j.in.Recipients, j.in.Keys.Recipients()), "errored.tfstate"
 	if len(to) > 0 {
 		entry += ".age"
@@ -106,12 +106,7 @@ func (j *job) rescue(ctx context.Context, m *record.Manifest, file string) (stri
 	name := j.rootArtifact(statePrefix, m.Root, journal.Nonce())
 	err := j.putFile(ctx, name, j.in.ReceiptRetentionDays, entry, func(w io.Writer) error {
 		return bundle.Encrypt(w, to, func(w io.Writer) error {
-			state, err := os.Open(file)
-			if err != nil {
-				return err
-			}
-			defer state.Close()
-			_, err = io.Copy(w, state)
+			_, err := w.Write(state)
 			return err
 		})
 	})

@@ -1,9 +1,9 @@
 package local
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -24,8 +24,12 @@ func (s *Session) Apply(ctx context.Context, p Paths) error { return s.attempt(c
 
 func (s *Session) attempt(ctx context.Context, p Paths, verifyOnly bool) error {
 	dir := cmp.Or(s.In.WorkingDirectory, ".")
-	if _, err := s.Sys.Locate(ctx, dir); err != nil {
+	checkout, err := s.Sys.Locate(ctx, dir)
+	if err != nil {
 		return err
+	}
+	if left, _ := os.ReadDir(checkout.Path(bundle.AsideDir)); len(left) > 0 {
+		s.Sys.Warn("An earlier apply left your own versions of some files in " + bundle.AsideDir + ". Move them back or delete them.")
 	}
 	if err := checkReceiptPath(p.Receipt); err != nil {
 		return err
@@ -41,7 +45,7 @@ func (s *Session) attempt(ctx context.Context, p Paths, verifyOnly bool) error {
 	if a.Seal != "" {
 		a.Set = record.NewSet([]string{a.Seal}, a.Bundle != nil && a.Bundle.Manifest.NeedsCode())
 	}
-	a.Rescue = func(_ context.Context, file string) (string, error) { return s.rescue(file, p.Bundle, a.Seal) }
+	a.Rescue = func(_ context.Context, state []byte) (string, error) { return s.rescue(state, p.Bundle, a.Seal) }
 
 	outcome := s.Sys.Apply(ctx, s.In, a)
 	if v.uses != nil {
@@ -60,26 +64,23 @@ func (s *Session) attempt(ctx context.Context, p Paths, verifyOnly bool) error {
 	return exit.Quiet(r.ExitCode)
 }
 
-// rescue copies a state that the backend did not take into the bundle's folder,
-// encrypted if there is a key to encrypt it to. The tool's own file stays.
-func (s *Session) rescue(file, dir, seal string) (string, error) {
-	to, name := s.In.Recipients, rescuedState
-	if len(to) == 0 {
-		to = s.In.Keys.Recipients()
+// rescue keeps a state that the backend did not take in the bundle's folder,
+// encrypted if there is a key to encrypt it to.
+func (s *Session) rescue(state []byte, dir, seal string) (string, error) {
+	kept := filepath.Join(dir, "rescued", record.Code(seal), rescuedState)
+	if to := flow.Recipients(s.In); len(to) > 0 {
+		var encrypted bytes.Buffer
+		err := bundle.Encrypt(&encrypted, to, func(w io.Writer) error {
+			_, err := w.Write(state)
+			return err
+		})
+		if err != nil {
+			return "", err
+		}
+		kept, state = kept+".age", encrypted.Bytes()
 	}
-	if len(to) > 0 {
-		name += ".age"
-	}
-	kept := filepath.Join(dir, "rescued", record.Code(seal), name)
-	state, err := os.Open(file)
-	if err != nil {
+	if err := os.MkdirAll(filepath.Dir(kept), 0o700); err != nil {
 		return "", err
 	}
-	err = os.MkdirAll(filepath.Dir(kept), 0o700)
-	if err == nil {
-		err = bundle.WriteFile(kept, func(w io.Writer) error {
-			return bundle.Encrypt(w, to, func(w io.Writer) error { _, err := io.Copy(w, state); return err })
-		})
-	}
-	return kept, errors.Join(err, state.Close())
+	return kept, bundle.Save(kept, state)
 }

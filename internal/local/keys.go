@@ -12,6 +12,7 @@ import (
 	"github.com/tfseal/tfseal/internal/bundle"
 	"github.com/tfseal/tfseal/internal/exit"
 	md "github.com/tfseal/tfseal/internal/markdown"
+	"github.com/tfseal/tfseal/pkg/record"
 )
 
 // Keygen prints a new key pair. Given a file, which must be new, it writes the
@@ -66,24 +67,84 @@ func (s *Session) Open(from, to string) error {
 	return nil
 }
 
+// ShowOutput prints what the tool printed during the apply that a receipt
+// records. file may be the receipt's artifact.
+func (s *Session) ShowOutput(file string) error {
+	text, err := s.receiptOutput(file)
+	if err != nil {
+		return &exit.Error{Code: exit.Unreadable, Err: fmt.Errorf("%s: %w", file, err)}
+	}
+	for line := range strings.Lines(text) {
+		fmt.Fprintln(s.Out, md.Plain(strings.TrimRight(line, "\r\n")))
+	}
+	return nil
+}
+
+func (s *Session) receiptOutput(file string) (string, error) {
+	file, remove, err := s.unzipped(file)
+	defer remove()
+	if err != nil {
+		return "", err
+	}
+	if isFolder(file) {
+		file = filepath.Join(file, receiptFile)
+	}
+	data, err := bundle.ReadRecord(file)
+	if err != nil {
+		return "", err
+	}
+	r, err := record.ParseReceipt(data)
+	if err != nil {
+		return "", err
+	}
+	if x := r.Execution; x != nil && x.Stdout != nil && x.Stderr != nil {
+		return *x.Stdout + *x.Stderr, nil // version 1
+	}
+	if r.EncryptedOutput == "" {
+		return "", errors.New("this receipt holds no output: Terraform never ran, or the apply had no key to encrypt it to")
+	}
+	if err := s.needKey(true); err != nil {
+		return "", err
+	}
+	plain, err := bundle.DecryptFile([]byte(r.EncryptedOutput), s.In.Keys)
+	if err != nil {
+		return "", err
+	}
+	text, err := io.ReadAll(plain)
+	return string(text), err
+}
+
+// unzipped returns a private folder with the files of an artifact's zip, or else path itself.
+func (s *Session) unzipped(path string) (dir string, remove func(), err error) {
+	if !strings.EqualFold(filepath.Ext(path), ".zip") {
+		return path, func() {}, nil
+	}
+	dir, remove, err = s.Sys.PrivateDir()
+	if err != nil {
+		return "", remove, err
+	}
+	return dir, remove, bundle.Unzip(path, dir)
+}
+
+// receiptFile is a receipt's name in its artifact.
+const receiptFile = "receipt.json"
+
 const rescuedState = "errored.tfstate"
 
 func (s *Session) decrypt(from, into string) error {
-	if strings.EqualFold(filepath.Ext(from), ".zip") {
-		unzipped, remove, err := s.Sys.PrivateDir()
-		if err != nil {
-			return err
-		}
-		defer remove()
-		if err := bundle.Unzip(from, unzipped); err != nil {
-			return fmt.Errorf("%s: %w", from, err)
-		}
-		from = unzipped
-	}
-	if state := filepath.Join(from, rescuedState+".age"); exists(state) {
+	given := from
+	from, remove, err := s.unzipped(given)
+	defer remove()
+	state := filepath.Join(from, rescuedState+".age")
+	switch {
+	case err != nil:
+		return fmt.Errorf("%s: %w", given, err)
+	case exists(state):
 		return s.decryptFile(state, into)
-	} else if filepath.Ext(from) == ".age" && !isFolder(from) && filepath.Base(from) != bundle.SealedPayload {
+	case filepath.Ext(from) == ".age" && !isFolder(from) && filepath.Base(from) != bundle.SealedPayload:
 		return s.decryptFile(from, into)
+	case exists(filepath.Join(from, receiptFile)) && !exists(filepath.Join(from, bundle.ManifestFile)):
+		return fmt.Errorf("%s holds a receipt; to read its output, run tfseal open --receipt", given)
 	}
 	b, err := bundle.Open(from)
 	if err != nil {
@@ -107,15 +168,14 @@ func (s *Session) needKey(encrypted bool) error {
 }
 
 func (s *Session) decryptFile(file, into string) error {
-	f, err := os.Open(file)
+	data, err := os.ReadFile(file)
 	if err != nil {
 		return err
 	}
-	defer f.Close()
 	if err := s.needKey(true); err != nil {
 		return err
 	}
-	plain, err := bundle.Decrypt(f, s.In.Keys)
+	plain, err := bundle.DecryptFile(data, s.In.Keys)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,9 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // Tree is the digest of a set of files. Every digest is 64 hex digits.
@@ -19,7 +21,8 @@ type Tree struct {
 	// Digest covers every name and digest in Files.
 	Digest string `json:"digest"`
 	// Files maps a path to the digest of its kind and content. The digest of a
-	// short secret can be guessed, so keep it as private as the files.
+	// short secret can be guessed, so keep it as private as the files. A path
+	// that is not UTF-8 is quoted as in Go, so that JSON can hold it.
 	Files map[string]string `json:"files"`
 }
 
@@ -35,7 +38,7 @@ func Digest(top string, scope Scope) (Tree, error) {
 	if err != nil {
 		return Tree{}, err
 	}
-	g := digester{disk: d, scope: scope, files: map[string]string{}, seen: map[string]bool{}, buffer: make([]byte, 64<<10)}
+	g := digester{disk: d, exclude: newPathSet(scope.Exclude), files: map[string]string{}, seen: map[string]bool{}, buffer: make([]byte, 64<<10)}
 	for _, entry := range scope.Include {
 		if err := errors.Join(g.add(path.Clean(entry)), g.addMatches(entry)); err != nil {
 			return Tree{}, fmt.Errorf("digest the source: %w", err)
@@ -48,14 +51,67 @@ func Digest(top string, scope Scope) (Tree, error) {
 // that are only known after planning. It equals the Digest of
 // scope.Excluding(paths...), unless a path is a link to something outside the scope.
 func (t Tree) Without(paths ...string) Tree {
-	exclude := Scope{}.Excluding(paths...).Exclude
-	files := make(map[string]string, len(t.Files))
-	for name, digest := range t.Files {
-		if !withinAny(exclude, name) {
+	exclude := newPathSet(paths)
+	files := maps.Clone(t.Files)
+	maps.DeleteFunc(files, func(name, _ string) bool { return exclude.covers(name) })
+	return newTree(files)
+}
+
+// With returns the tree with other's version of each of the named files. One
+// that other lacks is removed.
+func (t Tree) With(other Tree, names ...string) Tree {
+	files := map[string]string{}
+	maps.Copy(files, t.Files)
+	for _, name := range names {
+		name = storable(name)
+		delete(files, name)
+		if digest, ok := other.Files[name]; ok {
 			files[name] = digest
 		}
 	}
 	return newTree(files)
+}
+
+// Has reports whether the tree holds a file.
+func (t Tree) Has(name string) bool {
+	_, ok := t.Files[storable(name)]
+	return ok
+}
+
+// Names lists the tree's files in order.
+func (t Tree) Names() []string { return slices.Sorted(maps.Keys(t.Files)) }
+
+func storable(name string) string {
+	if utf8.ValidString(name) {
+		return name
+	}
+	return strconv.Quote(name)
+}
+
+// pathSet holds files and folders. A lookup does not depend on its size, which
+// can be that of a node_modules.
+type pathSet map[string]bool
+
+func newPathSet(paths []string) pathSet {
+	set := make(pathSet, len(paths))
+	for _, p := range paths {
+		if p != "" {
+			set[path.Clean(p)] = true
+		}
+	}
+	return set
+}
+
+// covers reports whether name, or a folder above it, is in the set.
+func (s pathSet) covers(name string) bool {
+	for at := name; !s[at]; {
+		slash := strings.LastIndexByte(at, '/')
+		if slash < 0 {
+			return s["."] && !outside(name)
+		}
+		at = at[:slash]
+	}
+	return true
 }
 
 // Diff says how b differs from a, in order of name. Each line is a name
@@ -87,16 +143,18 @@ func newTree(files map[string]string) Tree {
 }
 
 type digester struct {
-	disk   disk
-	scope  Scope
-	files  map[string]string
-	seen   map[string]bool
-	buffer []byte
+	disk    disk
+	exclude pathSet
+	files   map[string]string
+	seen    map[string]bool
+	buffer  []byte
 }
+
+func (g *digester) excludes(name string) bool { return neverSource(name) || g.exclude.covers(name) }
 
 // add records the links on the way to name, and everything at their end.
 func (g *digester) add(name string) error {
-	if g.scope.excludes(name) {
+	if g.excludes(name) {
 		return nil
 	}
 	target, err := g.follow(name)
@@ -104,7 +162,7 @@ func (g *digester) add(name string) error {
 		return err
 	}
 	// A link must not hide its content behind the name of a state file.
-	if neverSource(target) && !withinAny(g.scope.Exclude, target) {
+	if neverSource(target) && !g.exclude.covers(target) {
 		if info, err := os.Stat(g.disk.path(target)); err == nil && info.Mode().IsRegular() {
 			return g.addFile(target)
 		}
@@ -115,20 +173,19 @@ func (g *digester) add(name string) error {
 func (g *digester) follow(name string) (string, error) {
 	target, links := g.disk.resolve(name)
 	for _, link := range links {
-		to, err := os.Readlink(g.disk.path(link))
+		digest, err := g.disk.digestLink(link)
 		if err != nil {
 			return "", err
 		}
-		if !g.scope.excludes(link) {
-			sum := sha256.Sum256([]byte("link\x00" + g.disk.name(to)))
-			g.files[link] = hex.EncodeToString(sum[:])
+		if !g.excludes(link) {
+			g.files[storable(link)] = digest
 		}
 	}
 	return target, nil
 }
 
 func (g *digester) visit(name string, entry fs.DirEntry) error {
-	if g.seen[name] || g.scope.excludes(name) {
+	if g.seen[name] || g.excludes(name) {
 		return skip(entry)
 	}
 	g.seen[name] = true
@@ -151,7 +208,7 @@ func (g *digester) addMatches(glob string) error {
 		return err
 	}
 	return g.disk.walk(target, func(name string, entry fs.DirEntry) error {
-		if g.scope.excludes(name) {
+		if g.excludes(name) {
 			return skip(entry)
 		}
 		if entry.IsDir() || !covers(glob, rebase(name, target, base)) {
@@ -169,15 +226,31 @@ func rebase(name, from, to string) string {
 	return path.Join(to, name)
 }
 
+// addFile passes over a file that has just vanished, as an editor's do.
 func (g *digester) addFile(name string) error {
-	file, err := os.Open(g.disk.path(name))
+	digest, err := g.disk.digestFile(name, g.buffer)
+	if absent(err) {
+		return nil
+	}
+	g.files[storable(name)] = digest
+	return err
+}
+
+func (d disk) digestLink(name string) (string, error) {
+	to, err := os.Readlink(d.path(name))
+	sum := sha256.Sum256([]byte("link\x00" + d.name(to)))
+	return hex.EncodeToString(sum[:]), err
+}
+
+func (d disk) digestFile(name string, buffer []byte) (string, error) {
+	file, err := os.Open(d.path(name))
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
-		return err
+		return "", err
 	}
 	kind := "file\x00"
 	if info.Mode()&0o100 != 0 {
@@ -186,9 +259,8 @@ func (g *digester) addFile(name string) error {
 	h := sha256.New()
 	h.Write([]byte(kind))
 	// Hiding the file's WriteTo makes the copy use the shared buffer.
-	if _, err := io.CopyBuffer(h, struct{ io.Reader }{file}, g.buffer); err != nil {
-		return err
+	if _, err := io.CopyBuffer(h, struct{ io.Reader }{file}, buffer); err != nil {
+		return "", err
 	}
-	g.files[name] = hex.EncodeToString(h.Sum(nil))
-	return nil
+	return hex.EncodeToString(h.Sum(nil)), nil
 }

@@ -24,6 +24,10 @@ type stamp struct {
 	modified, changed int64
 }
 
+func stampOf(info fs.FileInfo) stamp {
+	return stamp{info.Size(), info.Mode(), info.ModTime().UnixNano(), changeTime(info)}
+}
+
 // Watch notes the state of the whole work tree, without reading any file. Call
 // it after init and before plan. ignore holds the files and folders that tfseal
 // itself writes, relative to top or absolute.
@@ -100,25 +104,32 @@ func (w *Watcher) scan(dir string, stamps map[string]stamp) error {
 			if err != nil {
 				return fmt.Errorf("look for files made while planning: %w", err)
 			}
-			stamps[name] = stamp{info.Size(), info.Mode(), info.ModTime().UnixNano(), changeTime(info)}
+			stamps[name] = stampOf(info)
 		}
 	}
 	return nil
 }
 
-// settleTime returns how long it takes until writing any of the files must
-// give it another time. File systems round times: to a few milliseconds, or
-// to two seconds if they keep no fraction.
+// settleTime returns how long it takes until all of the stamps have settled.
 func settleTime(stamps map[string]stamp, now time.Time) time.Duration {
 	var wait time.Duration
 	for _, s := range stamps {
-		tick := 20 * time.Millisecond
-		if s.changed%int64(time.Second) == 0 {
-			tick = 2 * time.Second
-		}
-		if age := now.Sub(time.Unix(0, s.changed)); age > -tick {
-			wait = max(wait, tick-age)
-		}
+		wait = max(wait, s.settlesIn(now))
 	}
 	return wait
+}
+
+// settlesIn returns how long it takes until writing the file must give it
+// another time. File systems round times: to a few milliseconds, or to two
+// seconds if they keep no fraction.
+func (s stamp) settlesIn(now time.Time) time.Duration {
+	tick := 20 * time.Millisecond
+	if s.changed%int64(time.Second) == 0 {
+		tick = 2 * time.Second
+	}
+	age := now.Sub(time.Unix(0, s.changed))
+	if age <= -tick {
+		return 0 // a time in the future, which a write would set back
+	}
+	return max(0, tick-age)
 }

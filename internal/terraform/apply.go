@@ -2,10 +2,8 @@ package terraform
 
 import (
 	"context"
-	"errors"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -36,17 +34,25 @@ type Result struct {
 	ExitCode    int // the tool's own; -1 if it was killed or never started
 	Interrupted bool
 	// Executed is false only when it is certain that nothing was changed.
-	Executed    bool
-	Refusal     Refusal
-	Lock        *Lock // with RefusalLocked, if someone else holds the lock
-	Completed   []Operation
+	Executed  bool
+	Refusal   Refusal
+	Lock      *Lock // with RefusalLocked, if someone else holds the lock
+	Completed []Operation
+	// Failed is not empty even after exit code 0 if an action with on_failure = continue failed.
 	Failed      []Operation
 	Unfinished  []Operation // begun, with no word of the outcome
 	NotStarted  []Operation // planned and never begun
 	Diagnostics []Diagnostic
-	// ErroredState is the file to which this run wrote state that the backend
-	// did not take. It is the only copy.
-	ErroredState string
+	// Unsaved is set if the backend did not take the new state.
+	Unsaved *UnsavedState
+}
+
+// UnsavedState is a state that exists nowhere else.
+type UnsavedState struct {
+	// Data is a whole state, or nil if the tool left only a part of one.
+	Data []byte
+	// File is where the tool wrote Data, if it could.
+	File string
 }
 
 // Apply applies exactly the saved plan. When ctx ends it interrupts the tool
@@ -77,13 +83,8 @@ func (r *Root) Apply(ctx context.Context, opts ApplyOptions) (Result, error) {
 	result.Diagnostics = failure.Diagnostics
 	result.Unfinished = without(events.started, events.completed, events.failed)
 	result.NotStarted = without(events.planned, events.started)
-	if events.dumpedState != nil {
-		result.ErroredState = filepath.Join(r.cfg.TempDir, "errored.tfstate")
-		return result, errors.Join(failure, os.WriteFile(result.ErroredState, events.dumpedState, 0o600))
-	}
-	if rewritten(errored, earlier) {
-		result.ErroredState = errored
-	} else if ended.code == 1 && !events.worked {
+	result.Unsaved = unsavedState(events.dumpedState, errored, earlier)
+	if result.Unsaved == nil && ended.code == 1 && !events.worked {
 		result.Refusal, result.Lock = refusal(failure.Diagnostics), failure.Lock
 		result.Executed = result.Refusal == RefusalNone
 	}
@@ -121,6 +122,26 @@ func (r *Root) plannedVariables(ctx context.Context, plan string) (planned Varia
 		return err
 	})
 	return planned, err
+}
+
+// unsavedState finds the state that the tool wrote to a file as its first
+// resort, or printed as its last. On a full disk the file is cut short.
+func unsavedState(printed []byte, file string, earlier os.FileInfo) *UnsavedState {
+	if isState(printed) {
+		return &UnsavedState{Data: printed}
+	}
+	if !rewritten(file, earlier) {
+		return nil
+	}
+	if written, err := os.ReadFile(file); err == nil && isState(written) {
+		return &UnsavedState{Data: written, File: file}
+	}
+	return &UnsavedState{}
+}
+
+func isState(data []byte) bool {
+	_, err := ParseState(data)
+	return err == nil && len(data) > 0
 }
 
 func rewritten(path string, earlier os.FileInfo) bool {

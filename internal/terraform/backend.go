@@ -22,11 +22,13 @@ type Backend struct {
 	// Identity is readable, names the type and what locates the state (from the
 	// environment too), and stays the same when credentials, roles or profiles
 	// change. It holds no credential.
-	Identity   string
-	InCheckout bool     // whether state is a file that is found from the root's folder
-	Locks      bool     // whether it locks state
-	Frozen     []string // credential and role settings that a plan would store
-	Secrets    []string // secret values among them, and a password in an address from the environment
+	Identity string
+	// StateFile is where the local backend keeps this workspace's state. It is
+	// relative if it is found from the root's folder.
+	StateFile string
+	Locks     bool     // whether it locks state
+	Frozen    []string // credential and role settings that a plan would store
+	Secrets   []string // secret values among them, and a password in an address from the environment
 }
 
 // Backend reads what Init recorded. It starts no process.
@@ -80,7 +82,10 @@ func describeBackend(kind string, config settings, env environ, dir string) Back
 	switch kind {
 	case "local":
 		place = settings{"path": relative(dir, place["path"]), "workspace_dir": relative(dir, place["workspace_dir"])}
-		b.InCheckout = !filepath.IsAbs(place["path"])
+		b.StateFile = place["path"]
+		if workspace := cmp.Or(env["TF_WORKSPACE"], defaultWorkspace); workspace != defaultWorkspace {
+			b.StateFile = cmp.Or(place["workspace_dir"], "terraform.tfstate.d") + "/" + workspace + "/terraform.tfstate"
+		}
 	case "pg":
 		place = postgresPlace(place, env)
 	case "kubernetes":

@@ -8,9 +8,10 @@ func TestDescribeBackend(t *testing.T) {
 		env    environ
 		want   Backend
 	}{
-		{nil, nil, Backend{Type: "local", Identity: "local path=terraform.tfstate", InCheckout: true, Locks: true}},
-		{settings{"path": "/srv/state"}, nil, Backend{Type: "local", Identity: "local path=/srv/state", Locks: true}},
-		{settings{"path": "/work/root/a b.tfstate"}, nil, Backend{Type: "local", Identity: `local path="a b.tfstate"`, InCheckout: true, Locks: true}},
+		{nil, nil, Backend{Type: "local", Identity: "local path=terraform.tfstate", StateFile: "terraform.tfstate", Locks: true}},
+		{settings{"path": "/srv/state"}, nil, Backend{Type: "local", Identity: "local path=/srv/state", StateFile: "/srv/state", Locks: true}},
+		{settings{"path": "/srv/state"}, environ{"TF_WORKSPACE": "blue"}, Backend{Type: "local", Identity: "local path=/srv/state", StateFile: "terraform.tfstate.d/blue/terraform.tfstate", Locks: true}},
+		{settings{"path": "/work/root/a b.tfstate"}, nil, Backend{Type: "local", Identity: `local path="a b.tfstate"`, StateFile: "a b.tfstate", Locks: true}},
 		{
 			settings{"bucket": "b", "key": "k", "region": "eu-west-1", "profile": "plan", "assume_role.role_arn": "arn:plan", "secret_key": "private"},
 			environ{"AWS_ENDPOINT_URL": "http://127.0.0.1:1", "AWS_ACCESS_KEY_ID": "id"},

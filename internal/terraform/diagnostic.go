@@ -1,13 +1,14 @@
 package terraform
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tfseal/tfseal/pkg/redact"
 )
 
 // Severities of a Diagnostic.
@@ -96,28 +97,11 @@ func (r *Root) failure(ctx context.Context, c *command, ended exit, diags []Diag
 	return e
 }
 
-// hide masks values in text, longest first, also where the tool has wrapped
-// them over lines or quoted them. A short value is masked only as a whole word.
+// hide removes values from text.
 func hide(text string, values []string) string {
-	values = slices.SortedFunc(slices.Values(values), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	for _, value := range values {
-		quoted := strconv.Quote(value)
-		for _, form := range []string{value, quoted[1 : len(quoted)-1]} {
-			words := strings.Fields(strings.ToValidUTF8(form, "\uFFFD"))
-			if len(words) == 0 {
-				continue
-			}
-			for i := range words {
-				words[i] = regexp.QuoteMeta(words[i])
-			}
-			pattern := strings.Join(words, `\s+`)
-			if len(form) < 6 {
-				pattern = `\b` + pattern + `\b`
-			}
-			text = regexp.MustCompile(pattern).ReplaceAllLiteralString(text, "***")
-		}
-	}
-	return text
+	var secrets redact.Secrets
+	secrets.Add(values...)
+	return secrets.Redact(text)
 }
 
 var (

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 )
@@ -86,8 +87,13 @@ func (t *tracker) line(line []byte) {
 	}
 	send(t.out.Stdout, line)
 	t.record(e)
-	for text := range strings.Lines(progress(e)) {
-		send(t.out.Progress, []byte(strings.TrimRight(text, "\r\n")+"\n"))
+	sendLines(t.out.Progress, progress(e))
+	sendLines(t.out.Messages, message(e))
+}
+
+func sendLines(w io.Writer, text string) {
+	for line := range strings.Lines(text) {
+		send(w, []byte(strings.TrimRight(line, "\r\n")+"\n"))
 	}
 }
 
@@ -143,6 +149,15 @@ func progress(e event) string {
 		return fmt.Sprintf("%s: failed %s (%.0fs)", op.Address, doing, h.Elapsed)
 	case "change_summary":
 		return e.Message
+	}
+	return ""
+}
+
+// message is what a provisioner or an action printed.
+func message(e event) string {
+	h := e.Hook
+	op := h.operation()
+	switch e.Type {
 	case "provision_progress":
 		return fmt.Sprintf("%s (%s): %s", op.Address, h.Provisioner, h.Output)
 	case "action_progress":

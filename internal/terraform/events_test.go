@@ -19,14 +19,15 @@ func TestFollowingAnApply(t *testing.T) {
 {"type":"apply_errored","hook":{"resource":{"addr":"a"},"action":"create"}}
 {"type":"log","@message":"Emergency state dump","state":{"serial":1}}
 {"type":"diagnostic","diagnostic":{"severity":"error","summary":"S","detail":"D","address":"a","range":{"filename":"m.tf","start":{"line":4}}}}`
-	var progress, stdout strings.Builder
-	events := &tracker{out: Output{Progress: &progress, Stdout: &stdout}}
+	var progress, messages, stdout strings.Builder
+	events := &tracker{out: Output{Progress: &progress, Messages: &messages, Stdout: &stdout}}
 	lines := &lineWriter{mu: new(sync.Mutex), emit: events.line}
 	_, err := io.Copy(lines, iotest.OneByteReader(strings.NewReader(stream)))
 	must(t, err)
 	lines.flush()
 
-	equal(t, progress.String(), "a: destroying\na: finished destroying (3s)\na: creating\na (local-exec): one\ntwo\na: failed creating (0s)\n")
+	equal(t, progress.String(), "a: destroying\na: finished destroying (3s)\na: creating\na: failed creating (0s)\n")
+	equal(t, messages.String(), "a (local-exec): one\ntwo\n")
 	equal(t, events.planned, []Operation{{"a", "delete"}, {"a", "create"}})
 	equal(t, events.completed, []Operation{{"a", "delete"}})
 	equal(t, events.failed, []Operation{{"a", "create"}})
@@ -80,9 +81,4 @@ func TestHeldLock(t *testing.T) {
 	} {
 		equal(t, heldLock([]Diagnostic{{Summary: lockFailure, Detail: detail}}), want)
 	}
-}
-
-func TestHide(t *testing.T) {
-	values := []string{"two words", `a"b\c.*`, "eu", " ", "two words more"}
-	equal(t, hide("two\n  words, two words more, \"a\\\"b\\\\c.*\", eu, europe", values), `***, ***, "***", ***, europe`)
 }

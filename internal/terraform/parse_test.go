@@ -12,10 +12,12 @@ import (
 func TestParseVariables(t *testing.T) {
 	for text, want := range map[string][]string{
 		"":                                   nil,
-		"# note\n\n  a=1\r\nb-c= x = \"y\" ": {"a=1", `b-c= x = "y" `},
-		"a=\nb=x<<y":                         {"a=", "b=x<<y"},
-		"a<<END\n# kept\n\n b=1\n END\nc=2":  {"a=# kept\n\n b=1", "c=2"},
-		"a<<X=\nX=":                          {"a="},
+		"# note\n\n  a=1\r\nb-c= x = \"y\" ": {"a=1", `b-c=x = "y"`},
+		"\ufeffa=\"x y \" \nexport b='\"#\\' # note\nc=#1\t\nd=\"\"": {"a=x y ", `b="#\`, "c=#1", "d="},
+		"a=[\"x\", \"y\"]\nb<<END\n\"x\" # kept \nEND":               {`a=["x", "y"]`, `b="x" # kept `},
+		"a=\nb=x<<y":                        {"a=", "b=x<<y"},
+		"a<<END\n# kept\n\n b=1\n END\nc=2": {"a=# kept\n\n b=1", "c=2"},
+		"a<<X=\nX=":                         {"a="},
 	} {
 		got, err := ParseVariables(text)
 		must(t, err)
@@ -30,6 +32,10 @@ func TestFaultsInVariablesQuoteNothing(t *testing.T) {
 		"=private":              "line 1: the name is not valid",
 		"\na<<END\nprivate":     "line 2: the value that starts here has no closing delimiter",
 		"a<<\nprivate\n":        "no closing delimiter",
+		"a=private # note":      "line 1: the text from # on could be a comment",
+		`a="private\n"`:         "line 1: a backslash in double quotes",
+		`a="private`:            "line 1: the value starts with a quote",
+		`a='pri'vate'`:          "line 1: the value starts with a quote",
 		"a=private\x00":         "NUL",
 		"a=private\n\na=second": "line 3: this name was already given on line 1",
 	} {
@@ -65,17 +71,17 @@ func TestReadVariables(t *testing.T) {
 	}
 }
 
-func TestReadState(t *testing.T) {
+func TestParseState(t *testing.T) {
 	for text, want := range map[string]string{
 		"\n": "no state",
-		`{"version":4,"outputs":{"serial":1},"serial":7,"lineage":"abc","resources":[cut off`: "lineage abc, serial 7",
+		`{"version":4,"outputs":{"serial":{"value":1}},"serial":7,"lineage":"abc","resources":[]}`: "lineage abc, serial 7",
 	} {
-		got, err := readState(strings.NewReader(text))
+		got, err := ParseState([]byte(text))
 		must(t, err)
 		equal(t, got.String(), want)
 	}
-	for _, text := range []string{"private", "{}", `{"serial":"private","lineage":"a"}`, `{"serial":1`} {
-		if _, err := readState(strings.NewReader(text)); err == nil || strings.Contains(err.Error(), "private") {
+	for _, text := range []string{"private", "{}", `{"serial":"private","lineage":"a"}`, `{"serial":1,"lineage":"a","resources":["private`} {
+		if _, err := ParseState([]byte(text)); err == nil || strings.Contains(err.Error(), "private") {
 			t.Errorf("%q gives %v", text, err)
 		}
 	}

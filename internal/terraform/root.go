@@ -52,15 +52,17 @@ type Config struct {
 // one never disturbs the process.
 type Output struct {
 	// Progress gets readable lines: what init says, then resource addresses with
-	// what is happening to them, and provisioners' output. It gets no attribute,
-	// id or diagnostic.
+	// what is happening to them. It gets no attribute, id or diagnostic.
 	Progress io.Writer
+	// Messages gets what provisioners and actions print, which can be anything.
+	Messages io.Writer
 	// Stdout and Stderr get the raw streams. For plan and apply, stdout is the
 	// tool's JSON event stream, which holds ids and output values.
 	Stdout, Stderr io.Writer
 }
 
-// Root is one root module with its executable. It is not safe for concurrent use.
+// Root is one root module with its executable. Once Init has returned, its
+// commands may run side by side.
 type Root struct {
 	cfg     Config
 	env     environ

@@ -32,6 +32,9 @@ func (r *Root) command(name string, args ...string) *command {
 	return &command{name: name, args: args, env: maps.Clone(r.env)}
 }
 
+// Concurrent reports that commands may run side by side once Init has returned.
+func (r *Root) Concurrent() bool { return true }
+
 func (c *command) cleanUp() {
 	for _, path := range c.temp {
 		os.Remove(path)

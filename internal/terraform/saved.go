@@ -3,6 +3,7 @@ package terraform
 import (
 	"archive/zip"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 )
@@ -38,10 +39,10 @@ func PlannedState(plan string) (State, error) {
 		return State{}, err
 	}
 	defer z.Close()
-	state, err := z.Open("tfstate")
+	data, err := fs.ReadFile(z, "tfstate")
 	if err != nil {
 		return State{}, err
 	}
-	defer state.Close()
-	return readState(state)
+	file, err := ParseState(data)
+	return file.State, err
 }

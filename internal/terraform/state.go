@@ -1,10 +1,10 @@
 package terraform
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -23,49 +23,49 @@ func (s State) String() string {
 	return fmt.Sprintf("lineage %s, serial %d", s.Lineage, s.Serial)
 }
 
-// State pulls the state and keeps only its lineage and serial.
-func (r *Root) State(ctx context.Context) (State, error) {
+// StateFile is what tfseal reads of a state.
+type StateFile struct {
+	State
+	// Outputs holds the root module's outputs by name.
+	Outputs map[string]OutputValue
+	// Encrypted is set if OpenTofu encrypted all but the lineage and serial.
+	Encrypted bool
+}
+
+// OutputValue is one output of a state.
+type OutputValue struct {
+	Value     jsontext.Value `json:"value"`
+	Sensitive bool           `json:"sensitive"`
+}
+
+// PullState returns the state, which holds every secret in clear. It is empty
+// where the backend has none.
+func (r *Root) PullState(ctx context.Context) ([]byte, error) {
 	c, err := r.staticCommand(ctx, "state pull", "state", "pull", "-no-color")
 	if err != nil {
-		return State{}, err
+		return nil, err
 	}
-	var state State
-	err = r.pipe(ctx, c, func(pulled io.Reader) (err error) {
-		state, err = readState(pulled)
-		return err
-	})
-	return state, err
+	var state bytes.Buffer
+	err = r.stream(ctx, c, &state)
+	return bytes.TrimSpace(state.Bytes()), err
 }
 
 // errNotState quotes nothing of the input, which is secret.
-var errNotState = errors.New("state pull printed something that is not a state")
+var errNotState = errors.New("this is not a complete state")
 
-func readState(pulled io.Reader) (State, error) {
-	dec := jsontext.NewDecoder(pulled)
-	if open, err := dec.ReadToken(); errors.Is(err, io.EOF) {
-		return State{}, nil
-	} else if err != nil || open.Kind() != '{' {
-		return State{}, errNotState
+// ParseState checks that data is a whole state. No data means no state.
+func ParseState(data []byte) (StateFile, error) {
+	if len(bytes.TrimSpace(data)) == 0 {
+		return StateFile{}, nil
 	}
-	var state State
-	for missing := 2; missing > 0; {
-		name, err := dec.ReadToken()
-		if err != nil || name.Kind() != '"' {
-			return State{}, errNotState
-		}
-		switch name.String() {
-		case "lineage":
-			err = json.UnmarshalDecode(dec, &state.Lineage)
-			missing--
-		case "serial":
-			err = json.UnmarshalDecode(dec, &state.Serial)
-			missing--
-		default:
-			err = dec.SkipValue()
-		}
-		if err != nil {
-			return State{}, errNotState
-		}
+	var file struct {
+		Lineage    *string                `json:"lineage"`
+		Serial     *uint64                `json:"serial"`
+		Outputs    map[string]OutputValue `json:"outputs"`
+		Encryption string                 `json:"encryption_version"`
 	}
-	return state, nil
+	if json.Unmarshal(data, &file, jsontext.AllowInvalidUTF8(true)) != nil || file.Lineage == nil || file.Serial == nil {
+		return StateFile{}, errNotState
+	}
+	return StateFile{State: State{*file.Lineage, *file.Serial}, Outputs: file.Outputs, Encrypted: file.Encryption != ""}, nil
 }

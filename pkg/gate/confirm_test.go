@@ -40,6 +40,8 @@ var confirmCases = []confirmCase{
 		refused(54, "backend", hold, failure{"backend", "s3 state", "local", "Only credentials may differ"})},
 	{"no backend on either side", func(s *Setup) { s.Manifest.Context.Backend, s.Backend = "", Fact{} },
 		refused(54, "backend", hold, failure{"backend", "", notFound, "Only credentials may differ"})},
+	{"a state that goes with the job", func(s *Setup) { s.FleetingState = "in the checkout" },
+		refused(54, "backend", replan, failure{"place of the state", "one that outlives the job", "in the checkout", "Give the root a backend"})},
 	{"another review", func(s *Setup) { s.Review = is("other") },
 		refused(55, "review", hold, failure{"review made again", "review", "other", newPlan})},
 	{"the review cannot be made", func(s *Setup) { s.Review = Fact{Err: errDown} },

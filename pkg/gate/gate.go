@@ -125,7 +125,7 @@ func sameMachine(e Evidence) record.Checks {
 	if file != nil && !e.AllowDifferentDirectory {
 		checks = append(checks, otherDirectory.approved("working directory", file.Context.Directory, want.Directory))
 	}
-	checks = append(checks, otherExecutable.same("executable digest", want.ExecutableDigest, here.Executable))
+	checks = append(checks, sameExecutable(want.ExecutableDigest, here.Executable))
 	if file != nil {
 		checks = append(checks, otherExecutable.approved("executable digest", file.Context.ExecutableDigest, want.ExecutableDigest))
 	}

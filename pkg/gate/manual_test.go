@@ -82,6 +82,9 @@ func refusals() record.Checks {
 	for _, c := range confirmCases {
 		checks = append(checks, c.checks().Failed()...)
 	}
+	for _, c := range stageCases {
+		checks = append(checks, c.checks().Failed()...)
+	}
 	return slices.DeleteFunc(checks, func(c record.Check) bool { return c.Actual == down || c.Actual == notFound })
 }
 

@@ -11,6 +11,9 @@ type Source struct {
 	// Include and Exclude are the source scope, relative to the repository.
 	Include []string `json:"include"`
 	Exclude []string `json:"exclude,omitempty"`
+	// TrackedDigest covers every file that git tracks, in the scope or not.
+	// A manifest of version 1 has none.
+	TrackedDigest string `json:"tracked_digest_sha256,omitempty"`
 	// ModulesDigest covers the remote modules that init downloaded.
 	ModulesDigest string `json:"modules_digest_sha256"`
 	Dirty         bool   `json:"dirty"`

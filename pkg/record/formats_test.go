@@ -114,7 +114,7 @@ func TestApprovalKeepsWhatItDoesNotCompare(t *testing.T) {
 
 func TestReceiptFindsEveryAlteredByte(t *testing.T) {
 	r := must(ParseReceipt(frozen(t, "receipt-applied.json")))(t)
-	r.Checks, r.Execution.Stdout = r.Checks[:1], "" // the same shape, in fewer bytes
+	r.Checks, r.Execution.Stdout = r.Checks[:1], nil // the same shape, in fewer bytes
 	data := must(r.Encode())(t)
 	for i := range data {
 		altered := slices.Clone(data)
@@ -147,7 +147,7 @@ func TestAnyTextSurvivesInAReceipt(t *testing.T) {
 	m := must(ParseManifest(frozen(t, "plain/manifest.json")))(t)
 	m.Root.Name = awkward + "\xff"
 	manifest := must(m.Encode())(t)
-	r := Receipt{Manifest: manifest, Checks: Checks{{Actual: awkward}}, Execution: &Execution{Stdout: "cut \xe2\x82"}}
+	r := Receipt{Manifest: manifest, Checks: Checks{{Actual: awkward}}, Execution: &Execution{RescuedState: "cut \xe2\x82"}}
 	back := must(ParseReceipt(must(r.Encode())(t)))(t)
 	if _, again, err := back.Sealed(); err != nil || !bytes.Equal(again, manifest) || back.Checks[0].Actual != awkward || back.Digest != r.Digest {
 		t.Errorf("got %v and %+v", err, back)

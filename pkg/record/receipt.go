@@ -41,6 +41,10 @@ type Receipt struct {
 	Conclusions Conclusions      `json:"conclusions"`
 	// Execution is absent where terraform apply never started.
 	Execution *Execution `json:"execution,omitzero"`
+	// EncryptedOutput is the end of what the tool printed, as an armored age
+	// file. It is absent where there was no recipient: providers and
+	// provisioners write that text, so a receipt never holds it in clear.
+	EncryptedOutput string `json:"encrypted_output,omitempty"`
 }
 
 // Job is the workflow job that wrote a receipt. It is empty for a local one.
@@ -85,9 +89,9 @@ type Execution struct {
 	StateAfter  *State      `json:"state_after,omitzero"`
 	// RescuedState says where the state that Terraform could not save is kept.
 	RescuedState string `json:"rescued_state,omitempty"`
-	// Stdout and Stderr are redacted, and cut to their ends if they are long.
-	Stdout string `json:"stdout"`
-	Stderr string `json:"stderr"`
+	// Stdout and Stderr are in receipts of version 1 only. See Receipt.EncryptedOutput.
+	Stdout *string `json:"stdout,omitzero"`
+	Stderr *string `json:"stderr,omitzero"`
 }
 
 // Operation is one action on one resource.

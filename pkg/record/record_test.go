@@ -124,8 +124,9 @@ func TestLargeRealRecordsAreRead(t *testing.T) {
 		m.Contents.Entries = append(m.Contents.Entries, Entry{Path: fmt.Sprintf("carried/app/node_modules/%d/index.js", i), Mode: 0o644})
 	}
 	r := Receipt{
-		Manifest:  must(m.Encode())(t),
-		Execution: &Execution{Done: slices.Repeat([]Operation{{"aws_s3_object.site[1]", "create"}}, 50_000), Stdout: strings.Repeat("x", 1<<20)},
+		Manifest:        must(m.Encode())(t),
+		Execution:       &Execution{Done: slices.Repeat([]Operation{{"aws_s3_object.site[1]", "create"}}, 50_000)},
+		EncryptedOutput: strings.Repeat("x", 3<<20),
 	}
 	if got, _, err := must(ParseReceipt(must(r.Encode())(t)))(t).Sealed(); err != nil || len(got.Contents.Entries) != len(m.Contents.Entries) {
 		t.Errorf("the receipt's manifest gave %v", err)

@@ -44,7 +44,7 @@ func TestReceipt(t *testing.T) {
 	s.equal("the approval", r.Approval.Reviewer+": "+r.Approval.Comment, "reviewer: Read it all")
 	s.has("GitHub's own entries", fmt.Sprint(r.Evidence), `"approved"`, "Read it all")
 	s.equal("what was done", fmt.Sprint(r.Execution.Done), "[{terraform_data.extra create}]")
-	s.has("stdout", r.Execution.Stdout, "terraform_data.extra")
+	s.has("output", r.EncryptedOutput, "BEGIN AGE ENCRYPTED FILE")
 	if before, after := r.Execution.StateBefore, r.Execution.StateAfter; before.Lineage == "" || before.Lineage != after.Lineage || before.Serial >= after.Serial {
 		t.Errorf("the state went from %v to %v", before, after)
 	}

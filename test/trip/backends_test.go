@@ -1,14 +1,12 @@
 package trip
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/tfseal/tfseal/internal/local"
 	"github.com/tfseal/tfseal/internal/testing/testrig"
 	"github.com/tfseal/tfseal/pkg/record"
 )
@@ -213,13 +211,5 @@ func TestS3(t *testing.T) {
 
 		x.repo.Renew()
 		x.refused(record.ReasonStale, record.DecisionReplan)
-	})
-}
-
-func TestTheActionWarnsOfStateThatTheRunnerWouldLose(t *testing.T) {
-	each(t, files{"backend.tf": "", "main.tf": oneResource}, func(t *testing.T, x *trip) {
-		log, err := x.asAction(func(s *local.Session, ctx context.Context) error { return s.Plan(ctx, x.bundle) }, map[string]string{})
-		must(t, err)
-		equal(t, strings.Contains(log, "lost with the runner"), true)
 	})
 }

@@ -1,16 +1,12 @@
 package trip
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/tfseal/tfseal/internal/bundle"
-	"github.com/tfseal/tfseal/internal/config"
-	"github.com/tfseal/tfseal/internal/flow"
-	"github.com/tfseal/tfseal/internal/local"
 	"github.com/tfseal/tfseal/internal/testing/testrig"
 	"github.com/tfseal/tfseal/pkg/record"
 )
@@ -34,11 +30,12 @@ func (x *trip) useWritingProvider(script string) {
 	testrig.Write(x.t, x.out, files{"planning": ""})
 }
 
-func (x *trip) planWriting(script string, args ...string) {
+func (x *trip) planWriting(script string, args ...string) job {
 	x.t.Helper()
 	x.useWritingProvider(script)
-	x.plan(args...)
+	planned := x.plan(args...)
 	must(x.t, os.Remove(filepath.Join(x.out, "planning")))
+	return planned
 }
 
 func copies(source string) string {
@@ -53,7 +50,7 @@ func TestFilesMadeWhilePlanningAreCarried(t *testing.T) {
 	source := files{"main.tf": copies("build/function.zip") + runs("hook", "../made/.hook > $OUT/hook; readlink latest >> $OUT/hook")}
 	each(t, source, func(t *testing.T, x *trip) {
 		x.planWriting(`mkdir -p build ../made; printf 'zipped code' > build/function.zip; ln -sf build/function.zip latest
-printf '#!/bin/sh\necho ran\n' > ../made/.hook; chmod 750 ../made/.hook`)
+printf '#!/bin/sh\necho ran\n' > ../made/.hook; chmod 750 ../made/.hook`).says("Carried from infra to apply: infra/build/function.zip, infra/latest, made/.hook")
 		equal(t, strings.Join(x.carried(), " "), "infra/build/function.zip infra/latest made/.hook")
 		equal(t, strings.Contains(testrig.Read(t, x.sealed().PayloadPath()), "zipped code"), false)
 
@@ -64,9 +61,10 @@ printf '#!/bin/sh\necho ran\n' > ../made/.hook; chmod 750 ../made/.hook`)
 	})
 }
 
-func TestACommittedFileThatPlanningRewritesIsCarried(t *testing.T) {
+func TestACommittedFileThatPlanningRewritesIsCarriedAndNamed(t *testing.T) {
 	each(t, files{"main.tf": copies("function.zip"), "function.zip": "old"}, func(t *testing.T, x *trip) {
-		x.planWriting("printf new > function.zip")
+		x.planWriting("printf new > function.zip").says("infra/function.zip", "tracked file was rewritten")
+		equal(t, x.sealed().Manifest.Contents.Verdict, "care")
 		x.apply().applied()
 		equal(t, x.wrote("copy"), "new")
 		equal(t, testrig.Read(t, x.repo.Path("infra/function.zip")), "old")
@@ -133,7 +131,7 @@ resource "terraform_data" "text" {
 			x.refused(record.ReasonSourceDigest, record.DecisionReplan).says(name).hides("==> init")
 			x.repo.Renew()
 		}
-		x.edit(files{"../other/main.tf": ""})
+		x.edit(files{"../other/untracked.tf": ""})
 		x.apply().applied()
 	})
 }
@@ -199,22 +197,5 @@ func TestAFailedPlanLeavesNoBundle(t *testing.T) {
 				t.Errorf("the fault at %s left a bundle", where)
 			}
 		}
-	})
-}
-
-func TestTidyRemovesOnlyWhatPlanningCreated(t *testing.T) {
-	each(t, files{"main.tf": copies("new.zip")}, func(t *testing.T, x *trip) {
-		x.useWritingProvider("touch new.zip; echo more >> ../notes")
-		x.edit(files{"../notes": "the user's\n"})
-		_, err := x.asAction(func(s *local.Session, ctx context.Context) error {
-			checkout, err := s.Sys.Locate(ctx, s.In.WorkingDirectory)
-			must(t, err)
-			draft, err := s.Sys.Plan(ctx, s.In, checkout, flow.Work{Config: config.Root{Name: "infra", Dir: "infra"}})
-			must(t, err)
-			defer draft.Close()
-			return draft.Tidy(ctx)
-		}, map[string]string{})
-		must(t, err)
-		equal(t, x.repo.Git("status", "--porcelain", "notes", "infra/new.zip"), "?? notes")
 	})
 }

@@ -26,14 +26,16 @@ func TestTheReceiptTellsWhatWasDone(t *testing.T) {
 	each(t, files{"main.tf": `resource "terraform_data" "a" { input = 1 }` + "\n" + runs("b", "true")}, func(t *testing.T, x *trip) {
 		first := x.deploy().receipt.Execution
 		x.commit(files{"main.tf": `resource "terraform_data" "a" { input = 2 }` + "\n" + runs("c", "echo spoken")})
-		second := x.deploy().did("update terraform_data.a", "delete terraform_data.b", "create terraform_data.c").receipt.Execution
+		got := x.deploy().did("update terraform_data.a", "delete terraform_data.b", "create terraform_data.c").says("spoken")
+		second := got.receipt.Execution
 
 		equal(t, *first.StateBefore, record.State{})
 		equal(t, *second.StateBefore, *first.StateAfter)
 		equal(t, second.StateAfter.Lineage, first.StateAfter.Lineage)
 		equal(t, second.StateAfter.Serial > first.StateAfter.Serial, true)
-		equal(t, strings.Contains(second.Stdout, "spoken"), true)
-		equal(t, second.Stderr, "")
+		equal(t, strings.Contains(testrig.Read(t, got.receiptFile), "spoken"), false)
+		x.run("open", "--receipt", got.receiptFile).exits(65).says("TFSEAL_KEY")
+		x.open(got).says("terraform_data.c (local-exec): spoken")
 	})
 }
 
@@ -203,5 +205,39 @@ func TestPrintedStateOutlivesAFailedRescue(t *testing.T) {
 		where := x.apply().ends(record.ReasonFailed, record.DecisionRecover).receipt.Execution.RescuedState
 		file, _, _ := strings.Cut(where, " on this machine only")
 		equal(t, strings.Contains(testrig.Read(t, file), `"terraform_data"`), true)
+	})
+}
+
+// Terraform 1.16 sends this event for an action with on_failure = continue, and exits with 0.
+func TestAnActionThatFailedIsNoCompleteApply(t *testing.T) {
+	one(t, files{"main.tf": oneResource}, func(t *testing.T, x *trip) {
+		x.wrapTool(`[ "$1" = apply ] && echo '{"type":"action_errored","hook":{"action":{"addr":"action.aws_lambda_invoke.migrate"}}}'`)
+		x.plan()
+		got := x.apply().ends(record.ReasonFailed, record.DecisionRecover).concludes(record.No, record.NotChecked, record.NotChecked).did("create terraform_data.a")
+		equal(t, listed(got.receipt.Execution.NotDone), "invoke action.aws_lambda_invoke.migrate")
+	})
+}
+
+func TestAnInterruptDuringShowSaysNothingAboutThePlan(t *testing.T) {
+	one(t, files{"main.tf": oneResource}, func(t *testing.T, x *trip) {
+		x.wrapTool(`[ "$1" = show -a -e $OUT/applying ] && { ` + pause + `; }`)
+		x.plan()
+		testrig.Write(t, x.out, files{"applying": ""})
+		apply := x.startApply()
+		apply.signal(syscall.SIGINT)
+		apply.wait().ends(record.ReasonFailed, record.DecisionHold).says("cancelled").hides("review made again")
+		x.resume()
+		x.apply().applied()
+	})
+}
+
+func TestTheResultComesBeforeTheConvergencePlanEnds(t *testing.T) {
+	one(t, files{"main.tf": oneResource}, func(_ *testing.T, x *trip) {
+		x.wrapTool(`[ "$1" = plan -a -s $OUT/state.tfstate ] && { ` + pause + `; }`)
+		x.plan()
+		apply := x.startApply()
+		apply.awaitOutput("infra: the plan was applied")
+		x.resume()
+		apply.wait().applied()
 	})
 }

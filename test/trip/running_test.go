@@ -2,6 +2,7 @@ package trip
 
 import (
 	"bytes"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -37,9 +38,10 @@ func (x *trip) start(args []string) *running {
 	r := &running{x: x, cmd: exec.Command(x.binary, args...), log: filepath.Join(x.t.TempDir(), "log"), ended: make(chan struct{})}
 	log, err := os.Create(r.log)
 	must(x.t, err)
-	defer log.Close()
+	x.t.Cleanup(func() { _ = log.Close() })
+	piped := struct{ io.Writer }{log} // so that the command needs no disk to print
 	r.cmd.Env, _ = x.machine()
-	r.cmd.Dir, r.cmd.Stdout, r.cmd.Stderr, r.cmd.SysProcAttr = x.repo.Dir, log, log, &syscall.SysProcAttr{Setpgid: true}
+	r.cmd.Dir, r.cmd.Stdout, r.cmd.Stderr, r.cmd.SysProcAttr = x.repo.Dir, piped, piped, &syscall.SysProcAttr{Setpgid: true}
 	must(x.t, r.cmd.Start())
 	go func() {
 		_ = r.cmd.Wait()

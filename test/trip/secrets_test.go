@@ -73,6 +73,39 @@ output "copy" { value = terraform_data.holder.output }`}
 	})
 }
 
+// terraform_data drops the mark, so the tool prints the password in the command's output and in its error.
+const spillsAPassword = needsRandom + `resource "random_password" "a" {
+  length  = 24
+  special = false
+}
+resource "terraform_data" "holder" { input = random_password.a.result }
+resource "terraform_data" "user" {
+  provisioner "local-exec" { command = "echo ${terraform_data.holder.output} | tee $OUT/made; echo spoken; sh $OUT/then" }
+}`
+
+func TestAPasswordMadeByAFailingApplyIsHidden(t *testing.T) {
+	each(t, files{"main.tf": spillsAPassword}, func(t *testing.T, x *trip) {
+		testrig.Write(t, x.out, files{"then": "exit 1"})
+		x.plan()
+		got := x.apply().ends(record.ReasonFailed, record.DecisionRecover).says("spoken", "Error running command")
+		made := strings.TrimSpace(x.wrote("made"))
+		equal(t, len(made), 24)
+		got.hides(made)
+		x.open(got).says("Error running command").hides(made)
+	})
+}
+
+func TestWhatTheToolSaidIsWithheldIfItsSecretsCannotBeLearnt(t *testing.T) {
+	one(t, files{"main.tf": spillsAPassword}, func(t *testing.T, x *trip) {
+		testrig.Write(t, x.out, files{"then": "exit 1"})
+		x.wrapTool(`[ "$1" = state ] && { echo 'Error: No answer' >&2; exit 1; }`)
+		x.plan()
+		got := x.apply().ends(record.ReasonFailed, record.DecisionRecover).says("infra/main.tf:12", "tfseal open --receipt")
+		got.hides(strings.TrimSpace(x.wrote("made")), "spoken")
+		x.open(got).says("spoken", "Error running command")
+	})
+}
+
 func TestTheToolSeesNoTokenAndNoKey(t *testing.T) {
 	each(t, files{"main.tf": runs("a", "env > $OUT/env")}, func(t *testing.T, x *trip) {
 		x.env = []string{"KEPT=for-providers", "TFSEAL_KEY=" + x.key.String()}
@@ -123,7 +156,7 @@ check "c" {
 		equal(t, err != nil, true)
 
 		log := planLog + applyLog
-		own := regexp.MustCompile(`^::(group::(init|plan|apply) infra$|endgroup::$|(error|warning) file=infra/main.tf,line=\d+,title=)`)
+		own := regexp.MustCompile(`^::(group::(init|plan|apply|output of provisioners in) infra$|endgroup::$|(error|warning) file=infra/main.tf,line=\d+,title=)`)
 		for line := range strings.FieldsFuncSeq(log, func(r rune) bool { return r == '\n' || r == '\r' }) {
 			if strings.HasPrefix(strings.TrimSpace(line), "::") && !own.MatchString(line) || strings.Contains(line, "##[") {
 				t.Errorf("the runner would obey %q", line)

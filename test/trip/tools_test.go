@@ -102,3 +102,19 @@ func TestOnlyOpenTofuReadsItsOwnFiles(t *testing.T) {
 		equal(t, strings.TrimSpace(x.wrote("told")), x.tool.Name)
 	})
 }
+
+func TestAnotherProviderProgramIsRefused(t *testing.T) {
+	each(t, files{"main.tf": needsRandom + `resource "random_pet" "a" {}`}, func(t *testing.T, x *trip) {
+		x.plan()
+		config := testrig.CLIConfig(testrig.Providers(t, "providers"))
+		override := "provider_installation {\n  dev_overrides {\n    \"registry.terraform.io/hashicorp/random\" = \"" + x.out + "\"\n  }"
+		testrig.Write(t, x.out, files{"cli.tfrc": strings.Replace(config, "provider_installation {", override, 1)})
+		for variable, named := range map[string]string{
+			"TF_CLI_CONFIG_FILE=" + filepath.Join(x.out, "cli.tfrc"): "dev_overrides in " + x.out,
+			"TF_REATTACH_PROVIDERS={}":                               "TF_REATTACH_PROVIDERS",
+		} {
+			x.env = []string{variable}
+			x.refused(record.ReasonExecutable, record.DecisionHold).says(named).hides("==> init")
+		}
+	})
+}

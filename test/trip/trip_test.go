@@ -48,6 +48,19 @@ func each(t *testing.T, source files, test func(*testing.T, *trip)) {
 	testrig.EachTool(t, func(t *testing.T, tool testrig.Tool) { test(t, newTrip(t, tool, source)) })
 }
 
+// one runs a test that does not depend on the tool with Terraform alone.
+func one(t *testing.T, source files, test func(*testing.T, *trip)) {
+	t.Parallel()
+	test(t, newTrip(t, testrig.Find(t, testrig.Terraform), source))
+}
+
+// wrapTool runs some shell code before each of the tool's commands. The tool is $TOOL there.
+func (x *trip) wrapTool(code string) {
+	x.t.Helper()
+	testrig.Write(x.t, x.out, files{"bin/" + x.tool.Name: "#!/bin/sh\nTOOL=" + x.tool.Path + "\n" + code + "\nexec $TOOL \"$@\"\n"})
+	x.tool.Path = filepath.Join(x.out, "bin", x.tool.Name)
+}
+
 // newTrip commits source, which is relative to the root. The state is a file in
 // out, unless source has a backend.tf.
 func newTrip(t testing.TB, tool testrig.Tool, source files) *trip {
@@ -90,8 +103,9 @@ func (x *trip) machine() (env []string, temp string) {
 // job is how a command ended.
 type job struct {
 	testrig.Result
-	t       testing.TB
-	receipt *record.Receipt
+	t           testing.TB
+	receipt     *record.Receipt
+	receiptFile string
 }
 
 func (x *trip) run(args ...string) job {
@@ -157,6 +171,7 @@ func (x *trip) apply(args ...string) job {
 
 func (j job) with(receipt string) job {
 	j.t.Helper()
+	j.receiptFile = receipt
 	data, err := os.ReadFile(receipt)
 	if err == nil {
 		j.receipt, err = record.ParseReceipt(data)
@@ -165,6 +180,12 @@ func (j job) with(receipt string) job {
 		j.t.Fatalf("exit code %d and no receipt: %v\n%s", j.Code, err, j.Output())
 	}
 	return j
+}
+
+// open shows the tool's output that an apply's receipt holds.
+func (x *trip) open(j job) job {
+	x.t.Helper()
+	return x.run("open", "--receipt", j.receiptFile, "--encryption-key", x.key.String()).exits(0)
 }
 
 // deploy is a whole trip that ends well, and leaves a fresh checkout.

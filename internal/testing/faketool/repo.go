@@ -109,10 +109,18 @@ func (r *Repo) Dirty(context.Context, ...string) ([]string, error) {
 	return differing(r.hub.Tree(r.head), r.files), nil
 }
 
-// Tracked returns those of the files that the commit has.
-func (r *Repo) Tracked(_ context.Context, names ...string) ([]string, error) {
-	tree := r.hub.Tree(r.head)
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { _, ok := tree[name]; return !ok }), nil
+// Tracked lists the commit's files.
+func (r *Repo) Tracked(context.Context) ([]string, error) {
+	return slices.Sorted(maps.Keys(r.hub.Tree(r.head))), nil
+}
+
+// Export writes the commit's version of files below the folder into.
+func (r *Repo) Export(_ context.Context, into string, names []string) (err error) {
+	tree, target := r.hub.Tree(r.head), NewRepo(r.hub, into)
+	for _, name := range names {
+		err = errors.Join(err, target.Write(name, tree[name]))
+	}
+	return err
 }
 
 func differing(a, b map[string]string) []string {

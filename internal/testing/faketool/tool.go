@@ -66,9 +66,11 @@ func (t *tool) DataDir() string { return filepath.Join(t.dir, ".terraform") }
 
 func (t *tool) VariableSecrets() []string { return nil }
 
-func (t *tool) State(ctx context.Context) (terraform.State, error) {
+func (t *tool) Concurrent() bool { return false }
+
+func (t *tool) PullState(ctx context.Context) ([]byte, error) {
 	err := t.start(ctx, "state")
-	return terraform.State{Lineage: t.root, Serial: t.cloud.Serial(t.root)}, err
+	return fmt.Appendf(nil, `{"version":4,"serial":%d,"lineage":%q,"outputs":{},"resources":[]}`, t.cloud.Serial(t.root), t.root), err
 }
 
 func (t *tool) Plan(ctx context.Context, o terraform.PlanOptions) (terraform.PlanResult, error) {
