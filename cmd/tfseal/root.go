@@ -15,6 +15,7 @@ import (
 	"github.com/tfseal/tfseal/internal/exit"
 	"github.com/tfseal/tfseal/internal/flow"
 	"github.com/tfseal/tfseal/internal/local"
+	"github.com/tfseal/tfseal/internal/policy/opa"
 )
 
 // process is what the operating system hands to the program.
@@ -38,6 +39,7 @@ var secretKey = regexp.MustCompile(`(?i)(AGE-SECRET-KEY-)[0-9A-Z-]{8,}`)
 func run(ctx context.Context, args []string, p process) int {
 	console := &local.Console{To: p.stderr}
 	a := &app{process: p, sys: flow.NewSystem(ownVersion(), p.env, console)}
+	a.sys.Rego = opa.Evaluate
 	root := a.root()
 	root.SetArgs(append([]string{}, args...))
 	cmd, err := root.ExecuteContextC(ctx)
@@ -55,7 +57,7 @@ var exitCodes = [][2]string{
 	{"0", "Done."},
 	{"1", "Terraform or a service failed."},
 	{"3", "The verdict met fail-on."},
-	{"41-57", "The gate refused. From audit, 41 means that the evidence does not fit together."},
+	{"41-58", "The gate refused. From audit, 41 means that the evidence does not fit together."},
 	{"64", "A wrong command, flag, input or set-up."},
 	{"65", "A file could not be read as what it should be."},
 	{"69", "A program that is needed is missing."},

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,16 +41,17 @@ type Result struct {
 	Log string
 }
 
-// Digest identifies a list of checks. It is empty if there are none.
+// Digest identifies a list of checks, in any order. It is empty if there are none.
 func Digest(checks []config.Check) string {
 	if len(checks) == 0 {
 		return ""
 	}
-	var listing []byte
+	var lines []string
 	for _, c := range checks {
-		listing = fmt.Appendf(listing, "%q %q %q %q\n", c.Name, c.Run, c.Format, c.Threshold)
+		lines = append(lines, fmt.Sprintf("%q %q %q %q\n", c.Name, c.Run, c.Format, c.Threshold))
 	}
-	return record.Digest(listing)
+	slices.Sort(lines)
+	return record.Digest([]byte(strings.Join(lines, "")))
 }
 
 // Run runs a check. One that gives no usable result has a red finding, whose

@@ -11,7 +11,7 @@ import (
 	"github.com/tfseal/tfseal/pkg/record"
 )
 
-// The exit codes. The gate's own, 41 to 57, come from record.Reason.
+// The exit codes. The gate's own, 41 to 58, come from record.Reason.
 const (
 	Failed     = 1
 	FailOn     = 3

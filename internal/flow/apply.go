@@ -44,6 +44,8 @@ type Attempt struct {
 	// Ignore names tfseal's own output on disk.
 	Ignore   []string
 	Evidence EvidenceSource
+	// Controls reads the policies and checks in force. If it is nil, none are.
+	Controls func(context.Context, *Checkout, *record.Manifest) (Controls, error)
 	// VerifyOnly stops after the checks that need no Terraform.
 	VerifyOnly bool
 	// Rescue keeps a state that the backend did not take, and says where. The disk may be full.
@@ -74,6 +76,7 @@ type applying struct {
 	executable executable
 	backend    terraform.Backend
 	variables  terraform.Variables
+	controls   Controls
 	digests    *digests
 	carried    []record.Entry
 	restorer   bundle.Restorer
@@ -178,7 +181,7 @@ func (a *applying) admit(ctx context.Context) record.Checks {
 	if entry := gate.Approver(e); entry != nil && a.file == nil {
 		a.Receipt.Approval = record.NewApproval(m, a.Seal, entry.User.Login, entry.Comment)
 	}
-	return gate.Admit(e)
+	return append(gate.Admit(e), a.allowed(ctx)...)
 }
 
 func (a *applying) payload(name string) string { return filepath.Join(a.temp, "payload", name) }

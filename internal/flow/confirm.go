@@ -72,7 +72,11 @@ func (a *applying) confirm(ctx context.Context) record.Checks {
 	if err == nil {
 		setup.Review, setup.Verdict = a.reviewAgain()
 	}
-	return gate.Confirm(setup)
+	checks := gate.Confirm(setup)
+	if len(checks.Failed()) > 0 {
+		return checks
+	}
+	return append(checks, a.stillAllowed(ctx)...)
 }
 
 func (a *applying) fact(value string, err error) gate.Fact {

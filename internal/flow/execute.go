@@ -125,6 +125,7 @@ func (a *applying) conclude(ctx context.Context, e ended) record.Checks {
 
 	answer, checks := gate.Completed(a.manifest, ending)
 	a.Receipt.Conclusions.Completed = answer
+	a.exportOutputs()
 	return checks
 }
 

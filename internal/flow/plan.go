@@ -27,6 +27,8 @@ type Draft struct {
 	// ChangedOutputs names the root outputs that applying creates, changes,
 	// removes or leaves unknown until then.
 	ChangedOutputs []string
+	// Outputs holds the exported outputs of a plan that has nothing to apply.
+	Outputs record.Outputs
 	// Warnings are tfseal's own, and Diagnostics the tool's.
 	Warnings    []string
 	Diagnostics []record.Diagnostic
@@ -172,6 +174,12 @@ func (d *Draft) plan(ctx context.Context) error {
 	}
 	if d.Changes && !d.Review.Changes {
 		d.Warnings = append(d.Warnings, "This plan changes no resource, but applying it updates the state.")
+	}
+	if err := d.checkExports(); err != nil {
+		return err
+	}
+	if err := d.judge(ctx); err != nil {
+		return err
 	}
 	return d.gather()
 }

@@ -21,6 +21,7 @@ type recipe struct {
 	Targets       []string `json:"targets,omitempty"`
 	Destroy       bool     `json:"destroy,omitzero"`
 	RefreshOnly   bool     `json:"refresh_only,omitzero"`
+	ExportOutputs []string `json:"export_outputs,omitempty"`
 	// Source and Modules let a refusal name what changed.
 	Source  source.Tree `json:"source"`
 	Modules source.Tree `json:"modules"`

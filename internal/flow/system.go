@@ -18,6 +18,7 @@ import (
 	"github.com/tfseal/tfseal/internal/exit"
 	"github.com/tfseal/tfseal/internal/git"
 	"github.com/tfseal/tfseal/internal/github/actions"
+	"github.com/tfseal/tfseal/internal/policy"
 	"github.com/tfseal/tfseal/internal/source"
 	"github.com/tfseal/tfseal/internal/terraform"
 )
@@ -39,6 +40,9 @@ type System struct {
 	Now   func() time.Time
 	Sleep func(context.Context, time.Duration) error
 	HTTP  *http.Client
+
+	// Rego evaluates policies. The program sets it, so that nothing else has to link OPA.
+	Rego policy.Engine
 
 	OpenTool func(terraform.Config) (Tool, error)
 	OpenRepo func(ctx context.Context, dir string, env []string) (Repo, error)

@@ -19,6 +19,7 @@ type Work struct {
 	Config        config.Root    `json:"config"`
 	Scope         source.Options `json:"scope"`
 	Policy        review.Policy  `json:"policy"`
+	Controls      Controls       `json:"-"`
 	Upstream      []record.Root  `json:"upstream,omitempty"`
 	HasDependents bool           `json:"has_dependents,omitzero"`
 }

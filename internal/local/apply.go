@@ -35,7 +35,7 @@ func (s *Session) attempt(ctx context.Context, p Paths, verifyOnly bool) error {
 		return err
 	}
 	v := &evidence{approval: p.Approval}
-	a := flow.Attempt{Dir: dir, Ignore: []string{p.Bundle}, Evidence: v, VerifyOnly: verifyOnly}
+	a := flow.Attempt{Dir: dir, Ignore: []string{p.Bundle}, Evidence: v, Controls: controlsAtApply, VerifyOnly: verifyOnly}
 	if a.Bundle, a.BundleErr = bundle.Open(p.Bundle); a.BundleErr == nil {
 		a.Seal = a.Bundle.Seal
 		v.uses = &uses{dir: filepath.Join(p.Bundle, usesDir), seal: a.Seal, by: s.user(), now: s.Sys.Now}

@@ -140,6 +140,9 @@ func openForApproval(dir, decision string) (*bundle.Bundle, error) {
 	if mode := b.Manifest.Terms.Approval; mode != record.ByFile {
 		return nil, exit.Errorf(exit.Usage, "bundle: this plan was made on GitHub with approval %.40q, where no file can approve it", mode)
 	}
+	if denied := b.Manifest.Contents.Controls.Denied; len(denied) > 0 {
+		return nil, exit.Errorf(record.ReasonPolicy.ExitCode(), "a policy denies this plan (%.200s), and no approval overrides that; change the code or add an exception to .tfseal.yml, and plan again", strings.Join(denied, ", "))
+	}
 	if _, err := b.Review(); err != nil {
 		return nil, fmt.Errorf("%w; plan again", err)
 	}

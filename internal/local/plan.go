@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/tfseal/tfseal/internal/bundle"
 	"github.com/tfseal/tfseal/internal/config"
+	"github.com/tfseal/tfseal/internal/exit"
 	"github.com/tfseal/tfseal/internal/flow"
 	"github.com/tfseal/tfseal/internal/render"
 	"github.com/tfseal/tfseal/pkg/record"
@@ -21,6 +23,10 @@ func (s *Session) Plan(ctx context.Context, dir string) error {
 		return err
 	}
 	checkout, work, err := s.work(ctx, s.In.WorkingDirectory)
+	if err != nil {
+		return err
+	}
+	work.Controls, err = readControls(checkout, work.Config.Environment)
 	if err != nil {
 		return err
 	}
@@ -51,6 +57,9 @@ func (s *Session) Plan(ctx context.Context, dir string) error {
 		s.field("bundle", dir+" (not encrypted: it holds state and variables in clear)")
 	}
 	s.field("earlier", earlier)
+	if denied := sealed.Manifest.Contents.Controls.Denied; len(denied) > 0 {
+		return exit.Errorf(record.ReasonPolicy.ExitCode(), "this plan cannot be applied, since a policy denies it: %s", strings.Join(denied, ", "))
+	}
 	if sealed.Manifest.NeedsCode() {
 		fmt.Fprintf(s.Out, "This verdict applies only if the approval holds the code: approve with --comment %s\n", record.Code(sealed.Seal))
 	}
@@ -68,12 +77,12 @@ func (s *Session) work(ctx context.Context, dir string) (*flow.Checkout, flow.Wo
 		return nil, flow.Work{}, err
 	}
 	work, err := flow.OneWork(checkout, cfg, s.In.Environment, s.In.Workspace)
-	work.Policy = policy(cfg, work.Config)
+	work.Policy = policyOf(cfg, work.Config)
 	return checkout, work, err
 }
 
-// policy shows values, since a terminal is no public place.
-func policy(cfg *config.File, root config.Root) review.Policy {
+// policyOf shows values, since a terminal is not public.
+func policyOf(cfg *config.File, root config.Root) review.Policy {
 	p := cfg.Policy(root.Dir, cmp.Or(root.Environment, flow.DefaultEnvironment))
 	p.Details = review.Values
 	return p

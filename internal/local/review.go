@@ -44,7 +44,7 @@ func (s *Session) readReview(ctx context.Context, name string, in io.Reader) (*r
 	if isFolder(name) {
 		return s.sealedReview(name)
 	}
-	_, work, err := s.work(ctx, s.In.WorkingDirectory)
+	checkout, work, err := s.work(ctx, s.In.WorkingDirectory)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (s *Session) readReview(ctx context.Context, name string, in io.Reader) (*r
 		defer f.Close()
 		in = f
 	}
-	r, _, err := review.Plan(in, p)
+	r, err := s.reviewWithPolicies(ctx, checkout, work.Config.Environment, in, p)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

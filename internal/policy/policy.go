@@ -32,19 +32,21 @@ type Set struct {
 	Files map[string][]byte
 }
 
-// Digest identifies sets by their content. It is empty if there are none.
+// Digest identifies sets by their content, in any order. It is empty if there are none.
 func Digest(sets []Set) string {
 	if len(sets) == 0 {
 		return ""
 	}
-	var listing []byte
+	var listings []string
 	for _, set := range sets {
-		listing = fmt.Appendf(listing, "%q\n", set.Folders)
+		listing := fmt.Appendf(nil, "%q\n", set.Folders)
 		for _, name := range slices.Sorted(maps.Keys(set.Files)) {
 			listing = fmt.Appendf(listing, "%s %q\n", record.Digest(set.Files[name]), name)
 		}
+		listings = append(listings, string(listing))
 	}
-	return record.Digest(listing)
+	slices.Sort(listings)
+	return record.Digest([]byte(strings.Join(listings, "")))
 }
 
 // Result is one message of one rule.

@@ -87,7 +87,7 @@ var litter = []string{
 	".DS_Store", "._*", "Thumbs.db", "[Dd]esktop.ini", ".directory", ".fuse_hidden*", ".nfs*",
 	".idea", "*.iml", ".vscode", ".vs", ".history", ".fleet", ".zed", "*.code-workspace", "*.sublime-*",
 	"*.sw[a-p]", "*~", "#*#", ".#*", "*.kate-swp", "Session.vim", ".netrwhist",
-	"*.bak", "*.orig", "*.rej", "*.log", "nohup.out",
+	"*.bak", "*.orig", "*.rej", "*.log", "nohup.out", ".infracost",
 }
 
 // Litter returns the file or folder that makes a path look like something that

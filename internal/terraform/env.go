@@ -28,6 +28,16 @@ func newEnviron(inherited, extra []string) environ {
 	return env
 }
 
+// Environ returns the environment for another program that works in the root.
+// It has what the tool gets, and so none of the runner's tokens.
+func (cfg Config) Environ() []string {
+	env := newEnviron(cfg.Env, cfg.Extra)
+	if cfg.Workspace != "" {
+		env["TF_WORKSPACE"] = cfg.Workspace
+	}
+	return env.list()
+}
+
 // withheld ignores case, as Windows does.
 func withheld(name string) bool {
 	return slices.Contains(withheldNames, strings.ToUpper(name)) ||

@@ -42,6 +42,3 @@ func (l Lock) Since() time.Time {
 	since, _ := time.Parse("2006-01-02 15:04:05.999999999 -0700 MST", l.Created)
 	return since
 }
-
-// Environ returns the environment in which the tool runs.
-func (r *Root) Environ() []string { return r.env.list() }

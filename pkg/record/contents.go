@@ -29,6 +29,7 @@ type Contents struct {
 	ReviewDigest  string         `json:"review_digest_sha256"`
 	Verdict       review.Verdict `json:"verdict"`
 	Policy        review.Policy  `json:"policy"`
+	Controls      Controls       `json:"controls,omitzero"`
 }
 
 // Entry is one file of the payload.

@@ -36,6 +36,7 @@ const (
 	ReasonWorkspace      Reason = "workspace"
 	ReasonBackend        Reason = "backend"
 	ReasonReview         Reason = "review"
+	ReasonPolicy         Reason = "policy"
 	ReasonStale          Reason = "stale"
 	ReasonLocked         Reason = "locked"
 	ReasonFailed         Reason = "failed"
@@ -62,6 +63,7 @@ var exitCodes = map[Reason]int{
 	ReasonReview:         55,
 	ReasonStale:          56,
 	ReasonUpstream:       57,
+	ReasonPolicy:         58,
 	ReasonMissingProgram: 69,
 }
 

@@ -87,6 +87,8 @@ type Execution struct {
 	Diverging   []Operation `json:"diverging,omitempty"`
 	StateBefore *State      `json:"state_before,omitzero"`
 	StateAfter  *State      `json:"state_after,omitzero"`
+	// Outputs are those that export-outputs names.
+	Outputs Outputs `json:"outputs,omitempty"`
 	// RescuedState says where the state that Terraform could not save is kept.
 	RescuedState string `json:"rescued_state,omitempty"`
 	// Stdout and Stderr are in receipts of version 1 only. See Receipt.EncryptedOutput.
