@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tfseal/tfseal/internal/action"
 	"github.com/tfseal/tfseal/internal/exit"
 	"github.com/tfseal/tfseal/internal/github"
-	"github.com/tfseal/tfseal/internal/hub"
 	"github.com/tfseal/tfseal/internal/install"
 )
 
@@ -25,7 +25,7 @@ inputs from the runner's variables, and does not work in a run step.`,
 		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.begun = true
-			return hub.Run(cmd.Context(), a.sys, a.stdout)
+			return action.Run(cmd.Context(), a.sys, a.stdout)
 		},
 	}
 }

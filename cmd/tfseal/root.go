@@ -93,7 +93,7 @@ that a person approved, for the revision that is still the authorized one.`,
 	root.SetErr(a.stderr)
 	root.SetVersionTemplate("tfseal {{.Version}}\n")
 	root.CompletionOptions.DisableDefaultCmd = true
-	root.AddCommand(a.plan(), a.approve(), a.verify(), a.apply(), a.review(), a.audit(), a.open(),
+	root.AddCommand(a.plan(), a.approve(), a.verify(), a.apply(), a.review(), a.status(), a.audit(), a.open(),
 		a.discover(), a.init(), a.keygen(), a.doctor(), a.action(), a.completion(), a.version())
 	return root
 }

@@ -9,11 +9,12 @@ import (
 	"testing"
 
 	"github.com/tfseal/tfseal/internal/bundle"
+	"github.com/tfseal/tfseal/internal/comment"
 	"github.com/tfseal/tfseal/internal/exit"
 	"github.com/tfseal/tfseal/internal/flow"
 	"github.com/tfseal/tfseal/internal/local"
 	"github.com/tfseal/tfseal/internal/options"
-	"github.com/tfseal/tfseal/internal/story"
+	"github.com/tfseal/tfseal/internal/run"
 	"github.com/tfseal/tfseal/pkg/record"
 )
 
@@ -81,7 +82,7 @@ func TestFrozenUseRecordsStillRefuse(t *testing.T) {
 // A later run reads the story and the comment that an earlier release left.
 func TestFrozenStoryAndCommentAreRead(t *testing.T) {
 	const code = "c191b3cb4c701309"
-	s := ok(story.Read(bytes.NewReader(sample(t, "story.json"))))(t)
+	s := ok(run.Read(bytes.NewReader(sample(t, "story.json"))))(t)
 	if len(s.Plans) != 4 || len(s.Stages) != 2 || s.Stages[1].Code() != code {
 		t.Fatalf("the story has %d plans and the stages %+v", len(s.Plans), s.Stages)
 	}
@@ -90,7 +91,7 @@ func TestFrozenStoryAndCommentAreRead(t *testing.T) {
 			t.Errorf("the manifest of %s has the seal %s, not %s", p.Root, seal, p.Seal)
 		}
 	}
-	if m, found := story.ParseMarker(string(sample(t, "comment.txt"))); !found || m.Code != code || m.State != story.Applied || m.Key != story.Key("tfseal") {
+	if m, found := comment.ParseMarker(string(sample(t, "comment.txt"))); !found || m.Code != code || m.State != run.Applied || m.Key != comment.Key("tfseal") {
 		t.Errorf("the marker is %+v", m)
 	}
 }

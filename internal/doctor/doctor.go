@@ -35,7 +35,7 @@ const (
 type Finding struct {
 	Level          Level
 	Subject, Check string
-	Found, Fix    string
+	Found, Fix     string
 }
 
 // Report lists findings, those of one subject together.

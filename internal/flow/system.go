@@ -34,6 +34,8 @@ type System struct {
 	Console Console
 	// TempDir is where private folders are made. Empty means the system's.
 	TempDir string
+	// Workers is how many of a job's roots are planned or applied at a time.
+	Workers int
 	// Local is set outside the action.
 	Local bool
 
@@ -60,6 +62,7 @@ func NewSystem(version string, env []string, console Console) *System {
 		Version:  version,
 		Env:      env,
 		Console:  console,
+		Workers:  4,
 		Now:      time.Now,
 		OpenTool: func(c terraform.Config) (Tool, error) { return terraform.Open(c) },
 		OpenRepo: func(ctx context.Context, dir string, env []string) (Repo, error) { return git.Open(ctx, dir, env) },

@@ -31,26 +31,11 @@ func (w Work) Root() record.Root {
 
 // WorkFor describes one root of a scanned repository, without its policy.
 func WorkFor(repo *discover.Repository, root config.Root) Work {
-	w := Work{Config: root, Scope: repo.Options(root)}
-	for _, other := range repo.Roots {
-		if dependsOn(repo, root, other) {
-			w.Upstream = append(w.Upstream, record.Root{Name: other.Name, Environment: other.Environment})
-		}
-		w.HasDependents = w.HasDependents || dependsOn(repo, other, root)
+	w := Work{Config: root, Scope: repo.Options(root), HasDependents: repo.HasDependents(root)}
+	for _, upstream := range repo.Upstream(root) {
+		w.Upstream = append(w.Upstream, record.Root{Name: upstream.Name, Environment: upstream.Environment})
 	}
 	return w
-}
-
-// dependsOn takes the upstream root in the same environment or, if it has no
-// such one, in all of its environments.
-func dependsOn(repo *discover.Repository, root, upstream config.Root) bool {
-	if !slices.Contains(root.DependsOn, upstream.Name) {
-		return false
-	}
-	beside := func(r config.Root) bool {
-		return r.Name == upstream.Name && strings.EqualFold(r.Environment, root.Environment)
-	}
-	return beside(upstream) || !slices.ContainsFunc(repo.Roots, beside)
 }
 
 // OneWork describes the checkout's own folder in an environment, without its
@@ -101,7 +86,7 @@ func (w Work) with(in *options.Values) Work {
 		slices.DeleteFunc(slices.Clone(in.BackendConfig), func(item string) bool { return strings.Contains(item, "=") }))
 
 	w.Policy.Expect = in.Expect
-	w.Policy.Targeted = len(in.Targets) > 0
+	w.Policy.Targeted, w.Policy.Destroy = len(in.Targets) > 0, in.Destroy
 	w.Policy.Details = cmp.Or(in.Details, w.Policy.Details)
 	for _, pair := range in.TerraformEnv {
 		name, _, _ := strings.Cut(pair, "=")

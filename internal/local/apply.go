@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 
 	"github.com/tfseal/tfseal/internal/bundle"
+	"github.com/tfseal/tfseal/internal/comment"
 	"github.com/tfseal/tfseal/internal/exit"
 	"github.com/tfseal/tfseal/internal/flow"
-	"github.com/tfseal/tfseal/internal/story"
 	"github.com/tfseal/tfseal/pkg/record"
 )
 
@@ -59,7 +59,7 @@ func (s *Session) attempt(ctx context.Context, p Paths, verifyOnly bool) error {
 	if !verifyOnly || r.ExitCode != 0 || p.Receipt != "" {
 		kept = s.keepReceipt(r, p)
 	}
-	fmt.Fprint(s.Out, story.Text(r))
+	fmt.Fprint(s.Out, comment.Text(r))
 	s.field("kept in", kept)
 	return exit.Quiet(r.ExitCode)
 }

@@ -34,7 +34,7 @@ func (v *evidence) Use(context.Context) gate.Use {
 }
 
 func (v *evidence) Approval(_ context.Context, e *gate.Evidence) []jsontext.Value {
-	e.Authority = gate.Authority{Mode: record.ByFile}
+	e.Authority = gate.Authority{Rules: gate.Rules{Mode: record.ByFile}}
 	file, err := v.read()
 	if !errors.Is(err, fs.ErrNotExist) {
 		e.Authority.File, e.Authority.Err = file, err

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	mend     = "Mend the cause"
+	fix      = "Fix the cause"
 	newPlan  = "Make a new plan"
 	notOurs  = "The approval is not for this plan"
 	down     = "unknown: it is down"
@@ -24,8 +24,9 @@ var useCases = []admitCase{
 		refused(52, "already-used", replan, failure{"earlier use of this seal", "none", "applied by run 99", "A plan applies once"})},
 	{"started before", push, func(e *Evidence) { e.Use = Use{State: Started, Where: "run 99"} },
 		refused(52, "already-used", "recover", failure{"earlier use of this seal", "none", "started and not completed by run 99", "check the state lock"})},
+	{"rejected before, whatever GitHub lists now", push, func(e *Evidence) { e.Use = Use{State: Rejected, Where: "second"} }, void("second")},
 	{"use unreadable", push, func(e *Evidence) { e.Use.Err = errDown },
-		refused(52, "already-used", hold, failure{"earlier use of this seal", "none", down, mend})},
+		refused(52, "already-used", hold, failure{"earlier use of this seal", "none", down, fix})},
 	{"use not looked up", push, func(e *Evidence) { e.Use = Use{} },
 		refused(52, "already-used", hold, failure{"earlier use of this seal", "none", notFound, newPlan})},
 }
@@ -68,7 +69,7 @@ var sourceCases = []admitCase{
 	},
 		changed("other (a, b, c, d, e, f, g, h, i, j, and 2 more)")},
 	{"unreadable source", push, func(e *Evidence) { e.Here.Source = Fact{Err: errDown} },
-		refused(42, "source-digest", hold, failure{"source digest", "source", down, mend})},
+		refused(42, "source-digest", hold, failure{"source digest", "source", down, fix})},
 	{"approval of other source", local, func(e *Evidence) { e.Authority.File.SourceDigest = "other" },
 		refused(42, "source-digest", replan, failure{"source digest in the approval", "other", "source", notOurs})},
 }
@@ -81,7 +82,7 @@ func foreign(actual string) outcome {
 	return refused(45, "revision", hold, failure{"origin of the plan", "this repository's own code", actual, "push it to a branch of this repository"})
 }
 
-func fork(e *Evidence) { e.Manifest.Origin.Fork = true }
+func fork(e *Evidence) { e.Here.RepositoryID, e.Here.HeadRepositoryID = 1, 2 }
 
 var originCases = []admitCase{
 	{"another checkout", push, func(e *Evidence) { e.Here.Checkout = is("other") },
@@ -141,39 +142,12 @@ var timeCases = []admitCase{
 		refused(51, "expired", hold, failure{"time of apply", week, "2026-03-01T11:49:00Z", "clock"})},
 }
 
-func after(use Use) func(*Evidence) {
-	return func(e *Evidence) { e.Earlier = []Earlier{{record.Root{Name: "ROOT"}, use}} }
-}
-
-func downstream(now ...Fact) func(*Evidence) {
-	return func(e *Evidence) {
-		e.Manifest.Snapshot.Upstream = []record.Mark{{Root: record.Root{Name: "dns"}, Apply: "never"}, {Root: record.Root{Name: "ROOT"}, Apply: "deployment 1"}}
-		e.Upstream = append([]Fact{is("never")}, now...)
-	}
-}
-
-var orderCases = []admitCase{
-	{"earlier environment applied", push, after(Use{State: Applied}), applies},
-	{"earlier environment not applied", push, after(Use{State: Unused}),
-		refused(57, "upstream", hold, failure{"promotion from ROOT", "applied", "unused", "Apply the earlier environment first"})},
-	{"earlier environment half applied", push, after(Use{State: Started}),
-		refused(57, "upstream", hold, failure{"promotion from ROOT", "applied", "started", "Apply the earlier environment first"})},
-	{"earlier environment unknown", push, after(Use{State: Applied, Err: errDown}),
-		refused(57, "upstream", hold, failure{"promotion from ROOT", "applied", down, mend})},
-	{"upstream unchanged", push, downstream(is("deployment 1")), applies},
-	{"upstream applied since", push, downstream(is("deployment 2")),
-		refused(57, "upstream", replan, failure{"last apply of ROOT", "deployment 1", "deployment 2", "outdated outputs"})},
-	{"upstream not looked up", push, downstream(),
-		refused(57, "upstream", hold, failure{"last apply of ROOT", "deployment 1", notFound, newPlan})},
-}
-
 func TestUse(t *testing.T)     { runCases(t, useCases) }
 func TestBundle(t *testing.T)  { runCases(t, bundleCases) }
 func TestSource(t *testing.T)  { runCases(t, sourceCases) }
 func TestOrigin(t *testing.T)  { runCases(t, originCases) }
 func TestMachine(t *testing.T) { runCases(t, machineCases) }
 func TestTime(t *testing.T)    { runCases(t, timeCases) }
-func TestOrder(t *testing.T)   { runCases(t, orderCases) }
 
 func TestZeroEvidenceIsRefused(t *testing.T) {
 	expect(t, Admit(Evidence{}), refused(52, "already-used", hold,
@@ -184,7 +158,7 @@ func TestZeroEvidenceIsRefused(t *testing.T) {
 func TestEachModeMakesItsChecks(t *testing.T) {
 	const (
 		bytes   = "earlier use of this seal; seal; review digest; payload digest; plan digest; "
-		hosted  = bytes + "source digest; approval mode; environment; approval; "
+		hosted  = bytes + "source digest; approval mode; environment; approval; rules that the plan was reviewed under; "
 		pushed  = "live head; "
 		pulled  = "live head; pull request; base branch; source scope on the base branch since BASE; "
 		machine = "checked-out commit; repository; run; head of the run; origin of the plan; " +

@@ -12,12 +12,20 @@ import (
 // Approver returns the entry that approves the plan, or nil if there is none.
 // An entry that holds the code comes before a plain click.
 func Approver(e Evidence) *record.ApprovalEntry {
+	if e.Manifest == nil || e.Authority.Err != nil {
+		return nil
+	}
 	entry, _ := findApproval(e)
 	return entry
 }
 
+const validApproval = "a valid approval of this plan"
+
 func approved(e Evidence) record.Checks {
 	m, a := e.Manifest, e.Authority
+	if a.Err != nil {
+		return record.Checks{unapproved.unknown("approval", validApproval, a.Err)}
+	}
 	checks := record.Checks{otherMode.same("approval mode", string(m.Terms.Approval), Fact{Value: string(a.Mode)})}
 	if a.Mode != record.ByFile {
 		planned := strings.ToLower(m.Root.Environment)
@@ -26,7 +34,7 @@ func approved(e Evidence) record.Checks {
 			checks = append(checks, otherEnvironment.same("environment in the job's OIDC token", planned, Fact{strings.ToLower(claimed.Value), claimed.Err}))
 		}
 	}
-	const name, want = "approval", "a valid approval of this plan"
+	const name, want = "approval", validApproval
 	if a.Mode == record.ByNobody {
 		return append(checks, unapproved.pass(name, "none needed", "nobody approved"))
 	}
@@ -45,16 +53,12 @@ type fault struct {
 
 func findApproval(e Evidence) (*record.ApprovalEntry, fault) {
 	a := e.Authority
-	switch {
-	case e.Manifest == nil:
-		return nil, fault{"no manifest", badBundle}
-	case a.Err != nil:
-		return nil, fault{"unknown: " + a.Err.Error(), unapproved.cure(mendEvidence)}
-	case a.Mode == record.ByEnvironment:
+	switch a.Mode {
+	case record.ByEnvironment:
 		return byEnvironment(e)
-	case a.Mode == record.ByCommand:
+	case record.ByCommand:
 		return byCommand(e)
-	case a.Mode == record.ByFile:
+	case record.ByFile:
 		return byFile(a.File)
 	default:
 		return nil, fault{fmt.Sprintf("nothing approves a plan in mode %q", a.Mode), otherMode}
@@ -81,6 +85,8 @@ func byEnvironment(e Evidence) (*record.ApprovalEntry, fault) {
 			return &entry, fault{}
 		case namesAnotherCode(entry.Comment, e.Manifest.Contents.PlanDigest):
 			doubts = append(doubts, entry.User.Login+" named another code")
+		case !a.Reviews.BypassOff && !slices.ContainsFunc(a.Reviews.Cleared, entry.User.Is):
+			doubts = append(doubts, entry.User.Login+" may have bypassed the required reviewers as an administrator, and gave no code")
 		default:
 			click = &entry
 		}
@@ -111,6 +117,10 @@ func byCommand(e Evidence) (*record.ApprovalEntry, fault) {
 	case doubt != "":
 	case !a.Command.CanWrite:
 		doubt = entry.User.Login + " has no write access"
+	case a.Command.Edited:
+		doubt = "the comment with the command was edited, and no longer gives it"
+	case a.Command.PullRequest != 0 && a.Command.PullRequest != e.Manifest.Origin.PullRequest:
+		doubt = fmt.Sprintf("the command is on pull request %d, and the plan is not that one's", a.Command.PullRequest)
 	case !namesCode(entry.Comment, code):
 		doubt = entry.User.Login + " did not name this plan's code"
 	default:

@@ -56,14 +56,23 @@ var modeCases = []admitCase{
 	{"a token for no environment", push, func(e *Evidence) { e.Here.Claimed = &Fact{} },
 		refused(43, "approval", hold, failure{"environment in the job's OIDC token", "production", notFound, "the plan's environment"})},
 	{"a token that does not verify", push, func(e *Evidence) { e.Here.Claimed = &Fact{"production", errDown} },
-		refused(43, "approval", hold, failure{"environment in the job's OIDC token", "production", down, mend})},
+		refused(43, "approval", hold, failure{"environment in the job's OIDC token", "production", down, fix})},
+	{"rules unreadable, with no approval needed", nobody, func(e *Evidence) {
+		e.Authority.Err, e.Authority.Policy.Production = errDown, true
+	}, notApproved(down, fix)},
 	{"approvals unreadable", push, func(e *Evidence) {
 		e.Authority.Err = errDown
 		e.reviewed(entry("rejected", second, ""), approves(reviewer, code))
-	}, notApproved(down, mend)},
+	}, notApproved(down, fix)},
 }
 
 var whoCases = []admitCase{
+	{"an administrator's click, where bypass is on", push, func(e *Evidence) { e.Authority.Reviews.BypassOff = false },
+		notApproved("reviewer may have bypassed the required reviewers as an administrator, and gave no code", withCode)},
+	{"an administrator's code, where bypass is on", push, func(e *Evidence) { e.Authority.Reviews.BypassOff = false; says(code)(e) }, applies},
+	{"a required reviewer's click, where bypass is on", push, func(e *Evidence) {
+		e.Authority.Reviews.BypassOff, e.Authority.Reviews.Cleared = false, []record.User{reviewer}
+	}, applies},
 	{"no required reviewers", push, func(e *Evidence) { e.Authority.Reviews.RequiresReviewers = false; says(code)(e) },
 		notApproved("the environment production has no required reviewers", "add required reviewers")},
 	{"no entry, as after a bypass", push, entries(), notApproved(noPerson, withCode)},
@@ -135,6 +144,12 @@ var commandCases = []admitCase{
 	{"the requester", command, func(e *Evidence) { e.Authority.Command.User = author }, notApproved("author requested this change", "comment: tfseal apply "+code)},
 	{"a bot", command, func(e *Evidence) { e.Authority.Command.User = robot }, notApproved(`"rule[bot]" is not a person`, "comment: tfseal apply "+code)},
 	{"unlisted", command, func(e *Evidence) { e.Authority.Approvers = []string{"second"} }, notApproved("reviewer is not among the approvers", "comment: tfseal apply "+code)},
+	{"edited", command, func(e *Evidence) { e.Authority.Command.Edited = true },
+		notApproved("the comment with the command was edited, and no longer gives it", "comment: tfseal apply "+code)},
+	{"in a manual run", command, func(e *Evidence) { e.Manifest.Origin.PullRequest = 4 }, applies},
+	{"on the plan's pull request", command, func(e *Evidence) { e.Manifest.Origin.PullRequest, e.Authority.Command.PullRequest = 4, 4 }, applies},
+	{"on another pull request", command, func(e *Evidence) { e.Manifest.Origin.PullRequest, e.Authority.Command.PullRequest = 4, 5 },
+		notApproved("the command is on pull request 5, and the plan is not that one's", "comment: tfseal apply "+code)},
 	{"no code", command, func(e *Evidence) { e.Authority.Command.Text = "tfseal apply" }, notApproved("reviewer did not name this plan's code", "comment: tfseal apply "+code)},
 	{"another code", command, func(e *Evidence) { e.Authority.Command.Text = "tfseal apply " + otherCode },
 		notApproved("reviewer did not name this plan's code", "comment: tfseal apply "+code)},

@@ -45,7 +45,7 @@ var confirmCases = []confirmCase{
 	{"another review", func(s *Setup) { s.Review = is("other") },
 		refused(55, "review", hold, failure{"review made again", "review", "other", newPlan})},
 	{"the review cannot be made", func(s *Setup) { s.Review = Fact{Err: errDown} },
-		refused(55, "review", hold, failure{"review made again", "review", down, mend})},
+		refused(55, "review", hold, failure{"review made again", "review", down, fix})},
 	{"a manifest milder than its review", func(s *Setup) { s.Verdict = is("do-not-apply") },
 		refused(55, "review", hold, failure{"verdict made again", "safe", "do-not-apply", newPlan})},
 	{"every failure is reported, in order", func(s *Setup) { s.Version, s.Workspace, s.Backend, s.Review = is("x"), is("x"), is("x"), is("x") },

@@ -12,7 +12,7 @@ func Current(m *record.Manifest, s Standing) record.Checks {
 	if !head.Passed && s.Head.Err == nil && s.Head.Value != "" && s.Newer != nil {
 		head = untouched(newerHead, "source scope from "+m.Source.HeadSHA+" to the live head "+s.Head.Value, *s.Newer)
 	}
-	if m.Origin.Event != "pull_request" {
+	if m.Origin.Trigger() != "pull_request" {
 		return record.Checks{head}
 	}
 	if s.Pull == nil {
@@ -54,20 +54,30 @@ func notRejected(e Evidence) record.Checks {
 	if a.Mode != record.ByEnvironment || a.Err != nil {
 		return nil
 	}
+	if entry := Rejection(e.Manifest, ownEntries(e)); entry != nil {
+		return record.Checks{rejected.fail("rejection of this plan", "none", "rejected by "+entry.User.Login)}
+	}
+	return record.Checks{rejected.pass("rejection of this plan", "none", "none")}
+}
+
+// Rejection returns the entry that rejected a plan after it was made, or nil.
+// entries are those that GitHub lists now for the plan's environment.
+func Rejection(m *record.Manifest, entries []record.ApprovalEntry) *record.ApprovalEntry {
 	// Entries have no id and no order, so they compare as multisets.
 	type identity struct {
 		user, environment int64
 		state, comment    string
 	}
 	earlier := map[identity]int{}
-	for _, entry := range e.Manifest.Snapshot.Entries {
+	for _, entry := range m.Snapshot.Entries {
 		earlier[identity{entry.User.ID, entry.EnvironmentID, entry.State, entry.Comment}]++
 	}
-	for _, entry := range ownEntries(e) {
+	for _, entry := range entries {
 		key := identity{entry.User.ID, entry.EnvironmentID, entry.State, entry.Comment}
-		if earlier[key]--; entry.State == "rejected" && earlier[key] < 0 {
-			return record.Checks{rejected.fail("rejection of this plan", "none", "rejected by "+entry.User.Login)}
+		earlier[key]--
+		if entry.State == "rejected" && earlier[key] < 0 {
+			return &entry
 		}
 	}
-	return record.Checks{rejected.pass("rejection of this plan", "none", "none")}
+	return nil
 }

@@ -21,6 +21,8 @@ type Evidence struct {
 	// may come from the bundle or from a comment that anyone can edit.
 	Seal string
 	Set  record.Set
+	// SetErr says why the set that the approval covers could not be had.
+	SetErr error
 	// Manifest is nil where the bundle gave none.
 	Manifest *record.Manifest
 
@@ -29,10 +31,13 @@ type Evidence struct {
 	Authority Authority
 	Standing  Standing
 	Here      Here
-	// Upstream holds the mark of each root in the manifest's Snapshot.Upstream, in order.
-	Upstream []Fact
-	// Earlier holds the plans of the environments that come before this one.
+	// Planner is the run that made the plan, where that is not this job's.
+	Planner *Run
+	Ledger  Ledger
+	// Earlier holds the plans that Set.After names.
 	Earlier []Earlier
+	// Prerequisites holds the plans of the same set that must be applied before this one.
+	Prerequisites []Earlier
 
 	// MaxAge shortens the life that the manifest gives the plan.
 	MaxAge                  time.Duration
@@ -44,23 +49,43 @@ type UseState string
 
 // The states of a seal. The empty one means that nobody knows.
 const (
-	Unused  UseState = "unused"
-	Started UseState = "started"
-	Applied UseState = "applied"
+	Unused   UseState = "unused"
+	Started  UseState = "started"
+	Applied  UseState = "applied"
+	Rejected UseState = "rejected"
 )
 
 // Use is what the record of applies says about one seal.
 type Use struct {
 	State UseState
-	// Where points at the apply that used it.
+	// Where points at the apply that used it, or names who rejected it.
 	Where string
 	Err   error
 }
 
 // Earlier is a plan that must have been applied before this one.
 type Earlier struct {
+	Seal string
 	Root record.Root
 	Use  Use
+}
+
+// Ledger is what the ledger says about a plan. It can hold a plan back, and
+// never approves one.
+type Ledger struct {
+	// Err says why a ledger that the job has access to could not be read.
+	Err error
+	// Superseded says why the plan's run no longer has its root, if so.
+	Superseded string
+	// Upstream describes each root in the manifest's Snapshot.Upstream, in order.
+	Upstream []Outputs
+}
+
+// Outputs describes the outputs of an upstream root as they are now.
+type Outputs struct {
+	Mark Fact
+	// Changing links to a run that is applying new ones.
+	Changing string
 }
 
 // Bundle holds the digests of the bundle's bytes as they are now.
@@ -76,6 +101,8 @@ type Here struct {
 	Head       string
 	// Event started this job's run.
 	Event string
+	// HeadRepositoryID is the repository that GitHub says the planned code came from.
+	RepositoryID, HeadRepositoryID int64
 	// Environment is the job's by the workflow author's word, and Claimed by
 	// its signed OIDC token. Claimed is nil where the job has no token.
 	Environment string
@@ -118,23 +145,19 @@ type Comparison struct {
 	Err      error
 }
 
-// Authority is the evidence of approval. Only the part for Mode is read.
+// Authority is the rules in force and the evidence of approval. Only the
+// evidence for the rules' Mode is read.
 type Authority struct {
-	Mode record.Mode
-	// Err says why the evidence could not be had.
+	Rules
+	// Err says why the rules or the evidence could not be read.
 	Err error
 
 	File    *record.Approval
 	Reviews Reviews
 	Command Command
 
-	// Requesters, and those that the manifest names, may not approve, unless
-	// UnsafeAllowSelfApproval is set.
-	Requesters              []record.User
-	UnsafeAllowSelfApproval bool
-	// Approvers, if there are any, are the only logins that may approve.
-	Approvers   []string
-	RequireCode bool
+	// Requesters, and those that the manifest names, may not approve.
+	Requesters []record.User
 }
 
 // Reviews is an environment and the entries that this run has for it.
@@ -142,6 +165,11 @@ type Reviews struct {
 	EnvironmentID     int64
 	RequiresReviewers bool
 	Entries           []record.ApprovalEntry
+	// BypassOff is set if administrators cannot skip the reviewers. Otherwise
+	// GitHub may list a bypass as an approval, and so a plain click counts only
+	// from Cleared: required reviewers, and people who are not administrators.
+	BypassOff bool
+	Cleared   []record.User
 }
 
 // Command is a person naming the code in a comment or a manual run.
@@ -149,4 +177,7 @@ type Command struct {
 	User     record.User
 	CanWrite bool
 	Text     string
+	// PullRequest is where a comment gave it, and Edited is set if that comment no longer does.
+	PullRequest int
+	Edited      bool
 }

@@ -64,8 +64,8 @@ func push() Evidence {
 		Use:    Use{State: Unused},
 		Bundle: Bundle{Manifest: is(seal), Review: is("review"), Payload: is("payload"), Plan: is(planDigest)},
 		Authority: Authority{
-			Mode:       record.ByEnvironment,
-			Reviews:    Reviews{EnvironmentID: production, RequiresReviewers: true, Entries: []record.ApprovalEntry{approves(reviewer, "")}},
+			Rules:      Rules{Mode: record.ByEnvironment},
+			Reviews:    Reviews{EnvironmentID: production, RequiresReviewers: true, BypassOff: true, Entries: []record.ApprovalEntry{approves(reviewer, "")}},
 			Requesters: []record.User{author},
 		},
 		Standing: Standing{Head: is("HEAD")},
@@ -102,7 +102,7 @@ func command() Evidence {
 func local() Evidence {
 	e := inMode(record.ByFile)
 	e.Manifest.Origin = record.Origin{Event: "local", CreatedAt: planned, ExpiresAt: planned.AddDate(0, 0, 7)}
-	e.Authority = Authority{Mode: record.ByFile, File: record.NewApproval(e.Manifest, seal, "reviewer", "")}
+	e.Authority = Authority{Rules: Rules{Mode: record.ByFile}, File: record.NewApproval(e.Manifest, seal, "reviewer", "")}
 	e.Here.Repository, e.Here.RunID, e.Here.Head, e.Here.Event, e.Here.Environment = "", 0, "", "", ""
 	return e
 }

@@ -26,13 +26,17 @@ func Admit(e Evidence) record.Checks {
 		sameBytes(e),
 		sameSource(e),
 		approved(e),
+		sameRules(e),
 		notRejected(e),
 		Current(e.Manifest, e.Standing),
+		notTakenOver(e.Ledger),
 		sameOrigin(e),
+		samePlanner(e),
 		sameMachine(e),
 		unexpired(e),
 		verdictConfirmed(e),
 		inOrder(e),
+		UpstreamUnchanged(e.Manifest, e.Ledger),
 	)
 }
 
@@ -47,6 +51,8 @@ func Unspent(u Use) record.Check {
 		return usedBefore.pass(name, want, "none")
 	case u.State == Applied:
 		return usedBefore.fail(name, want, "applied by "+u.Where)
+	case u.State == Rejected:
+		return rejected.fail("rejection of this plan", want, "rejected by "+u.Where)
 	case u.State == Started:
 		return neverFinished.fail(name, want, "started and not completed by "+u.Where)
 	default:
@@ -90,6 +96,11 @@ func sameSource(e Evidence) record.Checks {
 	return checks
 }
 
+const (
+	ownCode  = "this repository's own code"
+	forkCode = "a fork's code"
+)
+
 func sameOrigin(e Evidence) record.Checks {
 	m, here := e.Manifest, e.Here
 	checks := record.Checks{otherCheckout.same("checked-out commit", m.Source.CheckoutSHA, here.Checkout)}
@@ -97,11 +108,10 @@ func sameOrigin(e Evidence) record.Checks {
 		// A local plan has no run. Inside one, that refuses it below.
 		return checks
 	}
-	const own = "this repository's own code"
-	kind := own
+	kind := ownCode
 	switch {
-	case m.Origin.Fork:
-		kind = "a fork's code"
+	case here.HeadRepositoryID != here.RepositoryID:
+		kind = forkCode
 	case m.Origin.Event == "pull_request_target" || here.Event == "pull_request_target":
 		kind = "a pull_request_target run"
 	case m.Origin.Event == "" || here.Event == "":
@@ -111,7 +121,7 @@ func sameOrigin(e Evidence) record.Checks {
 		otherRun.same("repository", here.Repository, Fact{Value: m.Origin.Repository}),
 		otherRun.same("run", id(here.RunID), Fact{Value: id(m.Origin.RunID)}),
 		otherRun.same("head of the run", here.Head, Fact{Value: m.Source.HeadSHA}),
-		untrusted.same("origin of the plan", own, Fact{Value: kind}),
+		untrusted.same("origin of the plan", ownCode, Fact{Value: kind}),
 	)
 }
 
@@ -167,21 +177,6 @@ func verdictConfirmed(e Evidence) record.Checks {
 		return record.Checks{r.pass("verdict", "an approval that holds "+code, string(verdict)+", confirmed by "+entry.User.Login)}
 	}
 	return record.Checks{r.fail("verdict", "an approval that holds "+code, string(verdict)+", and no approval holds the code")}
-}
-
-func inOrder(e Evidence) record.Checks {
-	var checks record.Checks
-	for _, p := range e.Earlier {
-		checks = append(checks, tooEarly.same("promotion from "+p.Root.String(), string(Applied), Fact{Value: string(p.Use.State), Err: p.Use.Err}))
-	}
-	for i, mark := range e.Manifest.Snapshot.Upstream {
-		var now Fact
-		if i < len(e.Upstream) {
-			now = e.Upstream[i]
-		}
-		checks = append(checks, upstreamMoved.same("last apply of "+mark.Root.String(), mark.Apply, now))
-	}
-	return checks
 }
 
 // id spells a run's id, and leaves a missing one empty so that it matches nothing.

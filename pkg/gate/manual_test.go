@@ -76,8 +76,11 @@ func TestManualListsEveryReasonAndExitCode(t *testing.T) {
 func refusals() record.Checks {
 	var checks record.Checks
 	for _, c := range slices.Concat(useCases, bundleCases, sourceCases, modeCases, whoCases, commandCases, fileCases,
-		headCases, rejectionCases, originCases, machineCases, timeCases, verdictCases, orderCases) {
+		headCases, rejectionCases, originCases, machineCases, timeCases, verdictCases, orderCases, rulesCases, plannerCases) {
 		checks = append(checks, c.checks().Failed()...)
+	}
+	for _, c := range slices.Concat(startCases, offerCases) {
+		checks = append(checks, c.checks.Failed()...)
 	}
 	for _, c := range confirmCases {
 		checks = append(checks, c.checks().Failed()...)

@@ -8,7 +8,7 @@ import (
 	"github.com/tfseal/tfseal/pkg/record"
 )
 
-// rule is one way of being refused, with its cure.
+// rule is one way of being refused, with the next step.
 type rule struct {
 	reason   record.Reason
 	decision record.Decision
@@ -19,9 +19,9 @@ const (
 	hold   = record.DecisionHold
 	replan = record.DecisionReplan
 
-	planAgain    = "Make a new plan and have it approved; on GitHub, re-run all jobs."
-	mendEvidence = "Mend the cause and run the apply again."
-	otherPlan    = "The approval is not for this plan. Use the bundle that was approved, or read and approve this one."
+	planAgain = "Make a new plan and have it approved; on GitHub, re-run all jobs."
+	fixCause  = "Fix the cause and run the apply again."
+	otherPlan = "The approval is not for this plan. Use the bundle that was approved, or read and approve this one."
 )
 
 var (
@@ -29,14 +29,14 @@ var (
 	neverFinished = rule{record.ReasonAlreadyUsed, record.DecisionRecover,
 		"Read that apply's log and receipt. When it has stopped, check the state lock and import what it created but did not save. " + planAgain}
 
-	badBundle = rule{record.ReasonPlanDigest, hold, "If the key or the seal is wrong, mend it. Otherwise the bundle is lost or altered: find out why. " + planAgain}
+	badBundle = rule{record.ReasonPlanDigest, hold, "If the key or the seal is wrong, correct it. Otherwise the bundle is lost or altered: find out why. " + planAgain}
 
 	changedSource = rule{record.ReasonSourceDigest, replan, "Apply from the source that was planned. If a step makes files before the plan, list them in carry. " + planAgain}
 	changedModule = rule{record.ReasonSourceDigest, replan, "Pin the module to a version or commit. " + planAgain}
 
 	unapproved       = rule{record.ReasonApproval, hold, ""}
 	unprotected      = rule{record.ReasonApproval, hold, "Check the environment's name, and add required reviewers under Settings > Environments. Where your GitHub plan has none, use approval: command. " + planAgain}
-	otherMode        = rule{record.ReasonApproval, hold, "Give the plan job and the apply job the same approval input. A preview, made with apply-on: merge or never, cannot be applied."}
+	otherMode        = rule{record.ReasonApproval, hold, "Give the plan job and the apply job the same approval input, and plan again if the mode has changed. A preview, made with apply-on: merge or never, cannot be applied."}
 	otherEnvironment = rule{record.ReasonApproval, hold, "Give the apply job the plan's environment, both as its own environment and as the input."}
 
 	newerHead  = rule{record.ReasonSuperseded, replan, "A newer commit has taken this plan's place. Approve the plan of the live head, or start a run for it."}
@@ -56,9 +56,6 @@ var (
 	tooOld          = rule{record.ReasonExpired, replan, planAgain}
 	wrongClock      = rule{record.ReasonExpired, hold, "This machine's clock or the planner's is wrong. Set it; if it was the planner's, plan again."}
 	unconfirmed     = rule{record.ReasonVerdict, hold, ""}
-
-	tooEarly      = rule{record.ReasonUpstream, hold, "Apply the earlier environment first, then approve this one again."}
-	upstreamMoved = rule{record.ReasonUpstream, replan, "This plan may hold outdated outputs of that root. " + planAgain}
 
 	otherVersion   = rule{record.ReasonVersion, hold, "Use the version that made the plan."}
 	otherWorkspace = rule{record.ReasonWorkspace, hold, "Leave workspace and TF_WORKSPACE unset at apply, or set them as the plan had them."}
@@ -91,7 +88,7 @@ func (r rule) unknown(name, expected string, err error) record.Check {
 	if err == nil {
 		err = errors.New("not found")
 	} else if r != badBundle {
-		r.next = mendEvidence
+		r.next = fixCause
 	}
 	r.decision = hold
 	return r.fail(name, expected, "unknown: "+err.Error())

@@ -66,7 +66,10 @@ func TestIdsOutweighLogins(t *testing.T) {
 
 func TestSealOfASet(t *testing.T) {
 	a, b := Digest(frozen(t, "encrypted/manifest.json")), Digest(frozen(t, "plain/manifest.json"))
-	both := Digest(frozen(t, "set.json"))
+	both := Digest(edit(t, frozen(t, "set.json"), "/v1", "/v2"))
+	if stored := must(decode[Set](frozen(t, "set.json"), setFormat))(t); stored.Seal() != Digest(frozen(t, "set.json")) {
+		t.Error("a stored set has lost its seal")
+	}
 	for _, c := range []struct {
 		seals []string
 		want  string
@@ -78,8 +81,10 @@ func TestSealOfASet(t *testing.T) {
 	if NewSet([]string{a, b}, true).Seal() == both {
 		t.Error("the seal does not cover needs_code")
 	}
-	for _, seals := range [][]string{nil, {"x"}, {a, a}, {max(a, b), min(a, b)}} {
-		sets.refuses(t, must(Set{Schema: SetSchema, Seals: seals}.Encode())(t), "no seal")
+	promoted := NewSet([]string{a}, false)
+	promoted.After = []string{b}
+	if !IsDigest(promoted.Seal()) || promoted.Seal() == a {
+		t.Error("the seal does not cover the order of promotion")
 	}
 }
 

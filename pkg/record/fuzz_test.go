@@ -53,14 +53,6 @@ func FuzzManifest(f *testing.F) {
 	})
 }
 
-func FuzzSet(f *testing.F) {
-	fuzz(f, sets, bytes.Clone, func(t *testing.T, data []byte) {
-		if s := must(ParseSet(data))(t); !IsDigest(s.Seal()) || s.Seal() != NewSet(s.Seals, s.NeedsCode).Seal() {
-			t.Errorf("%+v has the seal %q", s, s.Seal())
-		}
-	})
-}
-
 func FuzzApproval(f *testing.F) {
 	f.Add([]byte("\xff\xfe{\x00}\x00"))
 	fuzz(f, approvals, bytes.Clone, func(t *testing.T, data []byte) {

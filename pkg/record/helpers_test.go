@@ -55,9 +55,12 @@ func rewriter[T interface{ Encode() ([]byte, error) }](parse func([]byte) (T, er
 	}
 }
 
+// A set is stored only inside a receipt or a run's summary.
+var setFormat = format{"set", SetSchema, MaxSize, 16}
+
 var (
 	manifests = kind{manifestFormat, "*/manifest.json", rewriter(ParseManifest)}
-	sets      = kind{setFormat, "set.json", rewriter(ParseSet)}
+	sets      = kind{setFormat, "set.json", rewriter(func(data []byte) (*Set, error) { return decode[Set](data, setFormat) })}
 	approvals = kind{approvalFormat, "approval*.json", rewriter(ParseApproval)}
 	receipts  = kind{receiptFormat, "receipt*.json", rewriter(ParseReceipt)}
 	kinds     = []kind{manifests, sets, approvals, receipts}

@@ -2,7 +2,9 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"io/fs"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,15 +37,19 @@ type Origin struct {
 	RunID         int64  `json:"run_id,omitzero"`
 	Attempt       int    `json:"attempt,omitzero"`
 	Event         string `json:"event"`
+	// Follows is set in a follow-up run, to the event whose rollout it continues.
+	Follows string `json:"follows,omitempty"`
 	// Ref is the branch or tag whose head was planned, or a pull request's base branch.
 	Ref         string `json:"ref,omitempty"`
 	PullRequest int    `json:"pull_request,omitzero"`
-	Fork        bool   `json:"fork,omitzero"`
 	// Requesters asked for the change, and so may not approve it.
 	Requesters []User    `json:"requesters,omitempty"`
 	CreatedAt  time.Time `json:"created_at"`
 	ExpiresAt  time.Time `json:"expires_at"`
 }
+
+// Trigger returns the event that asked for the plan, also in a follow-up run.
+func (o Origin) Trigger() string { return cmp.Or(o.Follows, o.Event) }
 
 // User is a GitHub account, or locally just a name.
 type User struct {
@@ -62,12 +68,28 @@ func (u User) Is(other User) bool {
 	return u.Login != "" && strings.EqualFold(u.Login, other.Login)
 }
 
+// Users joins lists of accounts, and keeps each named account once.
+func Users(lists ...[]User) []User {
+	var users []User
+	for _, user := range slices.Concat(lists...) {
+		if user.Login != "" && !slices.ContainsFunc(users, user.Is) {
+			users = append(users, user)
+		}
+	}
+	return users
+}
+
 // Root names one root module in one environment.
 type Root struct {
 	Name        string `json:"name"`
 	Environment string `json:"environment,omitempty"`
-	// HasDependents makes apply leave a mark for the roots that depend on this one.
+	// HasDependents is set if other roots read this one's outputs.
 	HasDependents bool `json:"has_dependents,omitzero"`
+}
+
+// Key identifies the root in 12 characters that are safe anywhere.
+func (r Root) Key() string {
+	return Digest([]byte(r.Name + "\x00" + strings.ToLower(r.Environment)))[:12]
 }
 
 // String is the root as people see it: "network (staging)".
@@ -81,7 +103,7 @@ func (r Root) String() string {
 // Mode is a way of approving a plan. No mode ever stands in for another.
 type Mode string
 
-// The approval modes. A Preview is a plan to read, which nothing can approve.
+// The approval modes. Nothing can approve a Preview.
 const (
 	ByEnvironment Mode = "environment"
 	ByCommand     Mode = "command"
@@ -94,6 +116,25 @@ const (
 type Terms struct {
 	Approval    Mode `json:"approval"`
 	RequireCode bool `json:"require_code,omitzero"`
+	// Earlier names the earlier versions of .tfseal.yml that also judge the plan.
+	Earlier EarlierRules `json:"earlier_rules,omitzero"`
+}
+
+// EarlierRules names commits whose .tfseal.yml still binds a root, so that a
+// change cannot loosen the rules that judge it. They can only make rules stricter.
+type EarlierRules struct {
+	// Commits precede the changes that edit both the file and a root.
+	Commits []string `json:"commits,omitempty"`
+	// Approval precedes the latest change that edits the rules alone. It binds
+	// only in this: a plan that needed an approval then still needs one.
+	Approval string `json:"approval,omitempty"`
+}
+
+// With returns the commits of both.
+func (e EarlierRules) With(other EarlierRules) EarlierRules {
+	commits := slices.Concat(e.Commits, other.Commits)
+	slices.Sort(commits)
+	return EarlierRules{Commits: slices.Compact(commits), Approval: cmp.Or(other.Approval, e.Approval)}
 }
 
 // Snapshot is what GitHub knew as the plan was made.
@@ -101,11 +142,13 @@ type Snapshot struct {
 	// Read is false where the environment's entries could not be read.
 	Read    bool            `json:"read"`
 	Entries []ApprovalEntry `json:"entries,omitempty"`
-	// Upstream marks the last apply of each root that this one depends on.
+	// Upstream marks the outputs of each root that this one depends on.
 	Upstream []Mark `json:"upstream,omitempty"`
+	// ChangesOutputs is set if applying the plan outdates the marks of its own root.
+	ChangesOutputs bool `json:"changes_outputs,omitzero"`
 }
 
-// Mark identifies the latest apply of a root.
+// Mark identifies the latest apply that changed a root's outputs.
 type Mark struct {
 	Root  Root   `json:"root"`
 	Apply string `json:"apply"`

@@ -67,7 +67,6 @@ type format struct {
 
 var (
 	manifestFormat = format{"manifest", ManifestSchema, MaxManifestSize, 16}
-	setFormat      = format{"set", SetSchema, MaxSize, 16}
 	approvalFormat = format{"approval", ApprovalSchema, 1 << 20, 16}
 	receiptFormat  = format{"receipt", ReceiptSchema, MaxSize, 20}
 )

@@ -10,7 +10,11 @@ import (
 )
 
 func (r *reviewer) judgeScope(c change) {
-	if e := c.outside(r.policy.Scope); e != 0 {
+	e := c.outside(r.policy.Scope)
+	for _, scope := range r.policy.EarlierScopes {
+		e |= c.outside(scope)
+	}
+	if e != 0 {
 		r.find(outOfScope, c.Address, say("This change (%s) is outside the root's scope in .tfseal.yml.", facts(e.names()...)))
 		return
 	}

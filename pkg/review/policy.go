@@ -13,6 +13,8 @@ type Policy struct {
 	Scope      []Allowed   `json:"scope,omitempty"`
 	Expect     []Allowed   `json:"expect,omitempty"`
 	Exceptions []Exception `json:"exceptions,omitempty"`
+	// EarlierScopes bind as Scope does. They come from earlier versions of .tfseal.yml.
+	EarlierScopes [][]Allowed `json:"earlier_scopes,omitempty"`
 	// Targeted is set when the plan was made with -target, which OpenTofu's
 	// JSON does not reveal.
 	Targeted bool `json:"targeted,omitzero"`

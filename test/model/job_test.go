@@ -10,7 +10,7 @@ import (
 
 	"github.com/tfseal/tfseal/internal/exit"
 	"github.com/tfseal/tfseal/internal/flow"
-	"github.com/tfseal/tfseal/internal/hub"
+	"github.com/tfseal/tfseal/internal/action"
 	"github.com/tfseal/tfseal/internal/testing/faketool"
 	"github.com/tfseal/tfseal/internal/testing/githubtest"
 )
@@ -156,7 +156,7 @@ func (w *world) step(ctx context.Context, j *job, on *githubtest.Job, command st
 	for name, value := range w.inputs(j) {
 		sys.Env = append(sys.Env, "INPUT_"+strings.ToUpper(name)+"="+value)
 	}
-	j.exit, j.outputs, j.summary = survive(j, func() error { return hub.Run(ctx, sys, &j.log) }), nil, ""
+	j.exit, j.outputs, j.summary = survive(j, func() error { return action.Run(ctx, sys, &j.log) }), nil, ""
 	if !j.crashed {
 		j.outputs, err = on.Outputs()
 		summary, summaryErr := on.Summary()

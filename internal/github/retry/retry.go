@@ -63,13 +63,14 @@ func (p Policy) Do(ctx context.Context, try func() error) error {
 		if waited > MaxWait {
 			return fmt.Errorf("%w (try again in %s)", transient.Err, wait.Round(time.Second))
 		}
-		if err := p.sleep(ctx, wait); err != nil {
+		if err := p.Wait(ctx, wait); err != nil {
 			return err
 		}
 	}
 }
 
-func (p Policy) sleep(ctx context.Context, d time.Duration) error {
+// Wait sleeps, unless the context ends first.
+func (p Policy) Wait(ctx context.Context, d time.Duration) error {
 	if p.Sleep != nil {
 		return p.Sleep(ctx, d)
 	}

@@ -1,6 +1,6 @@
 // Package runtest plays tfseal's workflows in-process against githubtest. It
 // reads the real workflow files, so each job has the conditions, permissions
-// and inputs that GitHub would give it, and the action's steps call hub.Run.
+// and inputs that GitHub would give it, and the action's steps call action.Run.
 //
 //	w := runtest.New(t, githubtest.Config{}, runtest.Example(t, "one-root"))
 //	caller := runtest.LoadCaller("one-root")
@@ -34,9 +34,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/tfseal/tfseal/internal/action"
 	"github.com/tfseal/tfseal/internal/exit"
 	"github.com/tfseal/tfseal/internal/flow"
-	"github.com/tfseal/tfseal/internal/hub"
 	"github.com/tfseal/tfseal/internal/terraform"
 	"github.com/tfseal/tfseal/internal/testing/githubtest"
 )
@@ -169,7 +169,7 @@ func call(ctx context.Context, sys *flow.System, log *bytes.Buffer) (code int) {
 			panic(cause)
 		}
 	}()
-	return exit.Code(hub.Run(ctx, sys, log))
+	return exit.Code(action.Run(ctx, sys, log))
 }
 
 // inputs lays a step's with over action.yml's defaults.

@@ -1,6 +1,0 @@
-//go:build !unix
-
-package hub
-
-// giveBack has nothing to do where no container runs as root.
-func (j *job) giveBack() {}
