@@ -36,6 +36,7 @@ func conclude(ctx context.Context, j *job) error {
 	if o.Code == "" && s.Stopped {
 		recordRejections(ctx, j, s, uses)
 	}
+	noteFailedApplyJobs(ctx, j, s)
 	return j.outputs("comment-url", settle(ctx, j, s))
 }
 

@@ -29,14 +29,19 @@ type leg struct {
 	URL  string `json:"url,omitempty"`
 }
 
-func newLeg(batch int, first record.Root, dirs []string, job config.Job) leg {
-	if len(dirs) > 1 {
-		first.Name += fmt.Sprintf(" and %d more", len(dirs)-1)
+// legName names a job after the first of its roots.
+func legName(first record.Root, roots int) string {
+	if roots > 1 {
+		first.Name += fmt.Sprintf(" and %d more", roots-1)
 	}
-	return leg{Batch: batch, Name: first.String(), Environment: first.Environment, Roots: strings.Join(slices.Compact(dirs), "\n"), Job: job}
+	return first.String()
 }
 
-func planMatrix(o *order) (string, error) {
+func newLeg(batch int, first record.Root, dirs []string, job config.Job) leg {
+	return leg{Batch: batch, Name: legName(first, len(dirs)), Environment: first.Environment, Roots: strings.Join(slices.Compact(dirs), "\n"), Job: job}
+}
+
+func planLegs(o *order) []leg {
 	var legs []leg
 	for i, batch := range o.Batches {
 		var dirs []string
@@ -50,7 +55,11 @@ func planMatrix(o *order) (string, error) {
 		}
 		legs = append(legs, l)
 	}
-	text, err := json.Marshal(legs)
+	return legs
+}
+
+func planMatrix(o *order) (string, error) {
+	text, err := json.Marshal(planLegs(o))
 	return string(text), err
 }
 

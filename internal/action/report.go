@@ -59,6 +59,7 @@ func offer(ctx context.Context, j *job, o *order, s *run.Summary, results []resu
 		keep(ctx, j, o, s)
 	}
 	noteNewerHead(ctx, j, s)
+	noteFailedPlanJobs(ctx, j, o, s)
 	url := settle(ctx, j, s, w.emptyRemovals...)
 
 	// A run cannot wait for a command, nor for anything after one.

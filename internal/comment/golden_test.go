@@ -151,7 +151,7 @@ func TestRootsShareASectionOnlyIfTheyShowTheSame(t *testing.T) {
 	a, b, c := retagged(t, "a", "production"), retagged(t, "b", "production"), retagged(t, "c", "production")
 	c.Review.Resources[0].Attributes[0].After = `"other"`
 	got := comment.Markdown(waiting(1, a, b, c), 60000)
-	holds(t, got, true, "The same change in 2 roots\n\n`a (production)`, `b (production)`\n", "### `c (production)`", `-> "other"`)
+	holds(t, got, true, "The same change in `a (production)`, `b (production)`\n", "### `c (production)`", `-> "other"`)
 	holds(t, got, false, "may differ")
 
 	a.Review.Details, b.Review.Details = review.Names, review.Names

@@ -3,6 +3,7 @@
 package comment
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -51,6 +52,7 @@ func Markdown(summary *run.Summary, limit int) string {
 		p.add(s.stage(s.Stages[current]))
 	}
 	p.add(alert("CAUTION", s.Faults))
+	p.add(s.failedSteps())
 	p.add(s.carried())
 	p.add(s.table(limit / 3))
 	for i, stage := range s.Stages {
@@ -153,9 +155,33 @@ func (s view) where(keep func(run.Plan) bool) []run.Plan {
 	return slices.DeleteFunc(slices.Clone(s.plans), func(p run.Plan) bool { return !keep(p) })
 }
 
-// logOf links to the job that made the first of some plans.
+// logOf links to the job of the first of some plans, or else to the run.
 func (s view) logOf(plans []run.Plan) string {
-	return s.Run.URL
+	if len(plans) == 0 {
+		return s.Run.URL
+	}
+	return cmp.Or(s.JobURLs[plans[0].Root.Key()], s.Run.URL)
+}
+
+// failedSteps names the hooks and other steps that failed, each once.
+func (s view) failedSteps() string {
+	var names, paragraphs []string
+	jobs := map[string][]run.FailedStep{}
+	for _, f := range s.FailedSteps {
+		if jobs[f.Step] == nil {
+			names = append(names, f.Step)
+		}
+		jobs[f.Step] = append(jobs[f.Step], f)
+	}
+	for _, name := range names[:min(len(names), listed)] {
+		first := jobs[name][0]
+		text := "The step " + md.Code(clip(name)) + " failed in the job " + md.Link(clip(first.Job), first.URL)
+		if others := len(jobs[name]) - 1; others > 0 {
+			text += " and in " + count(others, "other job")
+		}
+		paragraphs = append(paragraphs, text+".")
+	}
+	return md.Alert("CAUTION", paragraphs...)
 }
 
 func (s view) rivals() string {

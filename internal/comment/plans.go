@@ -26,6 +26,8 @@ func (s view) about(label string, plans []run.Plan) string {
 		return "### " + label + "all " + count(len(plans), "root") + "\n\n"
 	case len(plans) == 1:
 		return "### " + label + rootName(plans[0].Root) + "\n\n"
+	case len(plans) <= 3:
+		return "### " + label + rootNames(plans) + "\n\n"
 	default:
 		return "### " + label + count(len(plans), "root") + "\n\n" + rootNames(plans) + "\n\n"
 	}
@@ -82,6 +84,11 @@ func (s view) receipts(p *page) {
 	for _, plan := range s.where(hasChanges) {
 		errors := s.diagnostics(plan, errorsOnly(s.Errors[plan.Seal]))
 		r := s.Receipts[plan.Seal]
+		if r != nil && s.JobURLs[plan.Root.Key()] != "" {
+			linked := *r
+			linked.Job.URL = s.JobURLs[plan.Root.Key()]
+			r = &linked
+		}
 		switch {
 		case r == nil || r.Decision == record.DecisionApply && r.Conclusions.Converged != record.No:
 			p.add(errors)
@@ -111,7 +118,7 @@ func comparison(c *compare.Result) string {
 		return "These are **the same changes** that the pull request's plan showed."
 	case compare.Different:
 	default:
-		return "tfseal **cannot tell** whether these are the changes that the pull request's plan showed: nothing visible differs, but some values are hidden."
+		return "tfseal **cannot tell** whether these are the changes that the pull request's plan showed: nothing visible differs, but some values are hidden or a script will run."
 	}
 	var rows [][]string
 	for _, d := range c.Differences[:min(len(c.Differences), listed)] {

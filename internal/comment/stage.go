@@ -21,6 +21,8 @@ func (s view) stage(stage run.Stage) string {
 		return "✅ **Applied** to " + name + s.approvedBy(stage) + "."
 	case state == run.Rejected:
 		return "⛔ **Rejected** in " + name + rejectedBy(s.Rejections[stage.Environment])
+	case state == run.NotApplied && len(s.FailedSteps) > 0:
+		return "⛔ **Not applied** to " + name + ", because a step failed first. Fix the cause, then re-run " + md.Link("the run", s.Run.URL) + " or push a new commit."
 	case state == run.NotApplied:
 		return "⛔ **Not applied** to " + name + ": a job was rejected, cancelled or failed first. " + md.Link("Open the run", s.Run.URL) + "."
 	case state == run.Recover && !slices.ContainsFunc(stage.Set.Seals, func(seal string) bool { return s.Receipts[seal] != nil }):

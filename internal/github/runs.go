@@ -112,21 +112,41 @@ type Job struct {
 	URL        string `json:"html_url"`
 	// Started is zero while the job is queued.
 	Started time.Time `json:"started_at"`
+	// FailedStep is the name of the first step that failed, if any.
+	FailedStep string `json:"-"`
+}
+
+type wireJob struct {
+	Job
+	Steps []struct {
+		Name       string `json:"name"`
+		Conclusion string `json:"conclusion"`
+	} `json:"steps"`
+}
+
+func toJob(w wireJob) (Job, bool) {
+	for _, step := range w.Steps {
+		if step.Conclusion == "failure" {
+			w.FailedStep = step.Name
+			break
+		}
+	}
+	return w.Job, w.ID != 0
 }
 
 // RunJobs returns the jobs of one attempt of a run.
 func (c *Client) RunJobs(ctx context.Context, runID int64, attempt int) ([]Job, error) {
 	type page struct {
-		Jobs []Job `json:"jobs"`
+		Jobs []wireJob `json:"jobs"`
 	}
-	return listing[Job, Job]{
+	return listing[wireJob, Job]{
 		op: operation{fmt.Sprintf("listing the jobs of run %d", runID), "actions: read"},
-		page: func(api *gh.Client, o gh.ListOptions) ([]Job, *gh.Response, error) {
+		page: func(api *gh.Client, o gh.ListOptions) ([]wireJob, *gh.Response, error) {
 			path := fmt.Sprintf("actions/runs/%d/attempts/%d/jobs?per_page=%d&page=%d", runID, attempt, o.PerPage, o.Page)
 			p, reply, err := get[page](ctx, c, api, path)
 			return p.Jobs, reply, err
 		},
-		convert: func(j Job) (Job, bool) { return j, j.ID != 0 },
+		convert: toJob,
 		id:      func(j Job) int64 { return j.ID },
 	}.until(ctx, c, nil)
 }

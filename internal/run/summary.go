@@ -53,6 +53,9 @@ type Progress struct {
 	Errors    map[string][]record.Diagnostic
 	// Rejections is by the environment of the stage.
 	Rejections map[string]schedule.Rejection
+	// JobURLs is by the key of a root. It and FailedSteps are filled only after a failure.
+	JobURLs     map[string]string
+	FailedSteps []FailedStep
 	// Stopped is set when an apply job has ended badly, and Cancelled if that was a cancel.
 	Stopped, Cancelled bool
 	// NewerHead is set if the head has moved on, so that the gate would refuse every plan.
@@ -64,6 +67,9 @@ type Progress struct {
 
 	coded struct{ Environment, Code string }
 }
+
+// FailedStep is a step other than tfseal's own, such as a hook, that failed a job.
+type FailedStep struct{ Step, Job, URL string }
 
 // FollowUp is the run that plans what is due next.
 type FollowUp struct {
@@ -188,6 +194,7 @@ func newProgress() Progress {
 	return Progress{
 		Receipts: map[string]*record.Receipt{}, Uses: map[string]gate.UseState{}, Approvers: map[string]string{},
 		Errors: map[string][]record.Diagnostic{}, Rejections: map[string]schedule.Rejection{}, Board: schedule.NewBoard(),
+		JobURLs: map[string]string{},
 	}
 }
 

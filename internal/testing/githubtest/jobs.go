@@ -31,6 +31,7 @@ type Job struct {
 	id           int64
 	started      time.Time
 	conclusion   *string
+	steps        []wireStep
 	run          *Run
 	attempt      int
 	backendID    string
@@ -76,13 +77,27 @@ func (j *Job) Finish(conclusion string) {
 	j.conclusion = &conclusion
 }
 
+// FinishStep adds a step that has ended to what the API says of the job.
+func (j *Job) FinishStep(name, conclusion string) {
+	defer j.run.server.lock()()
+	j.steps = append(j.steps, wireStep{name, len(j.steps) + 1, "completed", conclusion})
+}
+
+type wireStep struct {
+	Name       string `json:"name"`
+	Number     int    `json:"number"`
+	Status     string `json:"status"`
+	Conclusion string `json:"conclusion"`
+}
+
 type wireJob struct {
-	ID         int64     `json:"id"`
-	Name       string    `json:"name"`
-	Status     string    `json:"status"`
-	Conclusion *string   `json:"conclusion"`
-	URL        string    `json:"html_url"`
-	Started    time.Time `json:"started_at"`
+	ID         int64      `json:"id"`
+	Name       string     `json:"name"`
+	Status     string     `json:"status"`
+	Conclusion *string    `json:"conclusion"`
+	URL        string     `json:"html_url"`
+	Started    time.Time  `json:"started_at"`
+	Steps      []wireStep `json:"steps,omitempty"`
 }
 
 func (s *Server) wireJob(j *Job) wireJob {
@@ -90,7 +105,7 @@ func (s *Server) wireJob(j *Job) wireJob {
 	if j.conclusion != nil {
 		status = "completed"
 	}
-	return wireJob{j.id, cmp.Or(j.Title, j.Name), status, j.conclusion, s.page("/actions/runs/%d/job/%d", j.run.ID, j.id), j.started}
+	return wireJob{j.id, cmp.Or(j.Title, j.Name), status, j.conclusion, s.page("/actions/runs/%d/job/%d", j.run.ID, j.id), j.started, j.steps}
 }
 
 func (s *Server) listJobs(c *call, r *Run) reply {

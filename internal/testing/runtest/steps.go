@@ -32,6 +32,11 @@ func (j *Job) runSteps(ctx context.Context, s *scope, steps []stepSpec, outer st
 			outcome = Failure
 		}
 		results[step.ID] = object{"outputs": outputs, "outcome": outcome}
+		if outer == "" && step.ContinueOnError {
+			j.FinishStep(step.Name, Success)
+		} else if outer == "" {
+			j.FinishStep(cmp.Or(step.Name, "Run "+step.Uses), outcome)
+		}
 		if code == Killed {
 			s.failed = true
 			return
