@@ -152,6 +152,7 @@ func (r *Root) showCommand(ctx context.Context, plan string, flags ...string) (*
 	if err != nil {
 		return nil, err
 	}
+	collectLess(c, plan)
 	c.args = append(c.args, plan)
 	return c, nil
 }

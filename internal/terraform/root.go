@@ -43,8 +43,6 @@ type Config struct {
 	Settled     Variables
 	LockTimeout time.Duration // zero fails at once on a held lock
 	Parallelism int           // zero is the tool's default
-	// Observe, if set, is told of each process after it ends.
-	Observe func(command string, took time.Duration)
 }
 
 // Output receives what a process prints, as it happens. Every Write is one

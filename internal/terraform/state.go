@@ -45,6 +45,7 @@ func (r *Root) PullState(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.withoutProviders(c)
 	var state bytes.Buffer
 	err = r.stream(ctx, c, &state)
 	return bytes.TrimSpace(state.Bytes()), err

@@ -1,20 +1,18 @@
 package trip
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
-	"github.com/tfseal/tfseal/internal/flow"
 	"github.com/tfseal/tfseal/internal/local"
-	"github.com/tfseal/tfseal/internal/options"
-	"github.com/tfseal/tfseal/internal/terraform"
 	"github.com/tfseal/tfseal/internal/testing/testrig"
 )
 
@@ -38,29 +36,35 @@ resource "aws_s3_object" "page" {
 }
 `
 
-// cost is seconds on the clock and of a processor.
-type cost struct{ wall, cpu float64 }
-
-func (c cost) String() string { return fmt.Sprintf("%7.2f s %7.2f s of CPU", c.wall, c.cpu) }
-
-func (c *cost) add(more cost) { c.wall, c.cpu = c.wall+more.wall, c.cpu+more.cpu }
-
-func cpuOf(who int) float64 {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(who, &usage) // it fails only for a wrong who
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
-}
-
-// measure counts this process and those that it waits for.
-func measure(work func()) cost {
-	began, before := time.Now(), cpuOf(syscall.RUSAGE_SELF)+cpuOf(syscall.RUSAGE_CHILDREN)
+// seconds returns how long work takes on the clock.
+func seconds(work func()) float64 {
+	began := time.Now()
 	work()
-	return cost{time.Since(began).Seconds(), cpuOf(syscall.RUSAGE_SELF) + cpuOf(syscall.RUSAGE_CHILDREN) - before}
+	return time.Since(began).Seconds()
 }
 
-// BenchmarkCostBesideBareCommands creates ten objects on a loopback S3 server with
-// the real AWS provider, first with the tool alone and then through tfseal.
-func BenchmarkCostBesideBareCommands(b *testing.B) {
+// ratios collects, for each pair of runs, tfseal's time over that of the bare commands.
+type ratios struct{ bare, without, with []float64 }
+
+func (r *ratios) add(bare, without, with float64) {
+	fmt.Printf("bare %.1f s; tfseal %.1f s, and %.1f s with the convergence plan\n", bare, without, with)
+	r.bare, r.without, r.with = append(r.bare, bare), append(r.without, without/bare), append(r.with, with/bare)
+}
+
+func (r *ratios) report(b *testing.B) {
+	median := func(values []float64) float64 {
+		slices.Sort(values)
+		return (values[len(values)/2] + values[(len(values)-1)/2]) / 2
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(r.bare), "bare-s")
+	b.ReportMetric(median(r.without), "x-bare")
+	b.ReportMetric(median(r.with), "x-bare-converging")
+}
+
+// BenchmarkOneRoot creates ten objects on a loopback S3 server with the real AWS
+// provider, first with the tool alone and then through tfseal.
+func BenchmarkOneRoot(b *testing.B) {
 	bucket := testrig.S3(b)
 	for _, name := range []string{testrig.Terraform, testrig.OpenTofu} {
 		b.Run(name, func(b *testing.B) {
@@ -70,76 +74,83 @@ func BenchmarkCostBesideBareCommands(b *testing.B) {
 				x.useCLIConfig(testrig.CLIConfig(testrig.Providers(b, "aws")))
 				return x
 			}
-			fresh().bare("validate") // brings the provider into the page cache
-			var bare, own, whole cost
+			fresh().bare("version") // its init brings the provider into the page cache
+			var r ratios
 			for b.Loop() {
-				bare.add(fresh().costOfBare())
-				all, processes := fresh().costOfSealed()
-				whole.add(all)
-				own.add(cost{all.wall - processes.wall, all.cpu - processes.cpu})
+				bare, x := fresh().timeBare("infra"), fresh()
+				plan := seconds(func() { x.tryPlan().exits(0) })
+				x.approve()
+				without := x.timeApply(func() { x.apply("--check-convergence=false").exits(0) })
+				with := x.timeApply(func() { x.apply().applied() })
+				r.add(bare, plan+without, plan+with)
 			}
-			fmt.Printf("bare commands    %v\ntfseal's own     %v\ntfseal in all    %v\n", bare, own, whole)
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(100*own.wall/bare.wall, "own-%wall")
-			b.ReportMetric(100*own.cpu/bare.cpu, "own-%cpu")
+			r.report(b)
 		})
 	}
 }
 
-func (x *trip) costOfBare() (total cost) {
-	env, _ := x.machine()
-	plan := filepath.Join(x.out, "plan")
-	run := func(args ...string) {
-		took := measure(func() { testrig.MustRun(x.t, x.repo.Path("infra"), env, x.tool.Path, args...) })
-		fmt.Printf("bare   %-15s %v\n", args[0], took)
-		total.add(took)
+// BenchmarkTwentyRoots plans and applies twenty roots that use the provider
+// random, first in a loop of bare commands and then in one job, four at a time.
+func BenchmarkTwentyRoots(b *testing.B) {
+	const count, parallel = 20, 4
+	fresh := func() *trip {
+		x := newTrip(b, testrig.Find(b, testrig.Terraform), manyRoots(count, needsRandom+`resource "random_pet" "a" {}`))
+		x.useZippedMirror()
+		return x
 	}
-	run("init")
-	run("plan", "-out", plan)
-	run("show", "-json", plan)
-	x.commit(files{".terraform.lock.hcl": testrig.Read(x.t, x.repo.Path("infra/.terraform.lock.hcl"))})
+	var roots []string
+	for n := range count {
+		roots = append(roots, fmt.Sprint("r", n))
+	}
+	var r ratios
+	for b.Loop() {
+		bare, x := fresh().timeBare(roots...), fresh()
+		apply := func(converge bool) float64 {
+			return x.timeApply(func() {
+				x.inOneJob(count, parallel, func(s *local.Session, ctx context.Context, p local.Paths) error {
+					s.In.CheckConvergence = converge
+					return s.Apply(ctx, p)
+				})
+			})
+		}
+		plan := seconds(func() { x.inOneJob(count, parallel, planAndApprove) })
+		r.add(bare, plan+apply(false), plan+apply(true))
+	}
+	r.report(b)
+}
+
+// timeBare runs init, plan and show -json in each root, and then init and apply in a fresh checkout.
+func (x *trip) timeBare(roots ...string) (total float64) {
+	env, _ := x.machine()
+	run := func(root string, args ...string) {
+		total += seconds(func() { testrig.MustRun(x.t, x.repo.Path(root), env, x.tool.Path, args...) })
+	}
+	locks := files{}
+	for _, root := range roots {
+		plan, lock := filepath.Join(x.out, root+".plan"), root+"/.terraform.lock.hcl"
+		run(root, "init")
+		run(root, "plan", "-out", plan)
+		run(root, "show", "-json", plan)
+		locks[lock] = testrig.Read(x.t, x.repo.Path(lock))
+	}
+	x.repo.Commit(locks)
 	x.repo.Renew()
-	run("init")
-	run("apply", plan)
+	for _, root := range roots {
+		run(root, "init")
+		run(root, "apply", filepath.Join(x.out, root+".plan"))
+	}
 	return total
 }
 
-// costOfSealed runs tfseal in this process, to tell its cost from that of the tool's processes.
-func (x *trip) costOfSealed() (whole, processes cost) {
-	inputs := map[string]string{
-		"working-directory": x.repo.Path("infra"), "terraform-path": x.tool.Path,
-		"encryption-recipient": x.key.Recipient().String(), "encryption-key": x.key.String(),
+// timeApply first removes the states and the records of use, so that one plan can be timed twice.
+func (x *trip) timeApply(apply func()) float64 {
+	states, _ := filepath.Glob(filepath.Join(x.out, "*.tfstate"))
+	uses, _ := filepath.Glob(filepath.Join(x.bundle+"*", "uses"))
+	for _, path := range slices.Concat(states, uses) {
+		must(x.t, os.RemoveAll(path))
 	}
-	in, err := options.Parse(func(name string) string { return inputs[name] })
-	must(x.t, err)
-	run := func(job string, command func(*local.Session) error) {
-		env, _ := x.machine()
-		var log strings.Builder
-		sys := flow.NewSystem("benchmark", env, &local.Console{To: &log})
-		sys.Local = true
-		sys.OpenTool = func(c terraform.Config) (flow.Tool, error) {
-			before := cpuOf(syscall.RUSAGE_CHILDREN)
-			c.Observe = func(name string, took time.Duration) {
-				now := cpuOf(syscall.RUSAGE_CHILDREN)
-				process := cost{took.Seconds(), now - before}
-				fmt.Printf("%-6s %-15s %v\n", job, name, process)
-				processes.add(process)
-				before = now
-			}
-			return terraform.Open(c)
-		}
-		whole.add(measure(func() { err = command(&local.Session{Sys: sys, In: in, Out: &log}) }))
-		if err != nil {
-			x.t.Fatalf("%v\n%s", err, &log)
-		}
-	}
-	run("plan", func(s *local.Session) error { return s.Plan(x.t.Context(), x.bundle) })
-	x.approve()
 	x.repo.Renew()
-	run("apply", func(s *local.Session) error {
-		return s.Apply(x.t.Context(), local.Paths{Bundle: x.bundle, Approval: x.approval})
-	})
-	return whole, processes
+	return seconds(apply)
 }
 
 // BenchmarkMemoryOfALargePayload carries 500 MB of random bytes, encrypted. It needs Linux.
