@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"archive/zip"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -39,15 +40,32 @@ func zipFile(archive *zip.Writer, dir, name string) error {
 		return err
 	}
 	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	return zipEntry(archive, name, f, info.Size())
+}
+
+// ZipBytes streams a zip archive of one file. It needs no disk.
+func ZipBytes(w io.Writer, name string, content []byte) error {
+	archive := zip.NewWriter(w)
+	if err := zipEntry(archive, name, bytes.NewReader(content), int64(len(content))); err != nil {
+		return err
+	}
+	return archive.Close()
+}
+
+func zipEntry(archive *zip.Writer, name string, content io.Reader, size int64) error {
 	header := &zip.FileHeader{Name: name, Method: zip.Store}
-	if info, err := f.Stat(); err == nil && strings.HasSuffix(name, ".json") && info.Size() > 64<<10 {
+	if strings.HasSuffix(name, ".json") && size > 64<<10 {
 		header.Method = zip.Deflate
 	}
 	w, err := archive.CreateHeader(header)
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(w, f)
+	_, err = io.Copy(w, content)
 	return err
 }
 

@@ -50,9 +50,6 @@ type Attempt struct {
 	VerifyOnly bool
 	// Rescue keeps a state that the backend did not take, and says where. The disk may be full.
 	Rescue func(ctx context.Context, state []byte) (string, error)
-	// Applied, if set, is told as soon as the whole plan is applied, while the
-	// convergence plan runs. Its receipt is not final.
-	Applied func(context.Context, Outcome)
 }
 
 // Outcome is what became of an Attempt.

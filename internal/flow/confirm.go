@@ -57,12 +57,11 @@ func (a *applying) confirm(ctx context.Context) record.Checks {
 
 	var selected string
 	var workspaceErr error
-	err = a.together(
-		func() error { return a.showJSON(ctx, a.payload(bundle.Plan), shownAgain) },
-		func() error {
-			selected, workspaceErr = a.tool.Workspace(ctx)
-			return nil
-		})
+	a.together(func() {
+		err = a.showJSON(ctx, a.payload(bundle.Plan), shownAgain)
+	}, func() {
+		selected, workspaceErr = a.tool.Workspace(ctx)
+	})
 	if failure, ok := errors.AsType[*terraform.Error](err); ok && (failure.Interrupted || failure.ExitCode < 0) {
 		return a.failed("show", err)
 	}

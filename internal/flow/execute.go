@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"time"
@@ -34,20 +35,18 @@ func (a *applying) execute(ctx context.Context) record.Checks {
 	if e.err != nil || len(e.Failed) > 0 {
 		return a.conclude(ctx, e)
 	}
-	var checks record.Checks
-	var again *replanned
-	commands := []func() error{func() error {
-		checks = slices.Concat(a.conclude(ctx, e), a.stillIntended(ctx))
-		a.announce(ctx, checks)
-		return nil
-	}}
-	if a.in.CheckConvergence {
-		commands = append(commands, func() error {
-			again = a.replan(ctx)
-			return nil
-		})
+	if !a.in.CheckConvergence {
+		return append(a.conclude(ctx, e), a.stillIntended(ctx)...)
 	}
-	_ = a.together(commands...) // neither fails
+	var checks record.Checks
+	var again replanned
+	a.together(func() {
+		checks = a.conclude(ctx, e)
+		a.announce()
+		checks = append(checks, a.stillIntended(ctx)...)
+	}, func() {
+		again = a.replan(ctx)
+	})
 	return append(checks, a.converged(again)...)
 }
 
@@ -155,18 +154,8 @@ func (a *applying) stillIntended(ctx context.Context) record.Checks {
 }
 
 // announce reports a finished apply without waiting for the convergence plan.
-func (a *applying) announce(ctx context.Context, checks record.Checks) {
-	if a.in.CheckConvergence {
-		a.print(a.manifest.Root.String() + ": the plan was applied. Checking that a new plan finds nothing left to do.")
-	}
-	if a.Applied == nil {
-		return
-	}
-	soFar := *a.Receipt
-	soFar.Checks = slices.Concat(soFar.Checks, checks)
-	soFar.Decision, soFar.Reason = soFar.Checks.Decide()
-	soFar.ExitCode = soFar.Reason.ExitCode()
-	a.Applied(ctx, Outcome{Receipt: &soFar, Executed: true, Diagnostics: a.diagnostics})
+func (a *applying) announce() {
+	a.print(fmt.Sprintf("%s: the plan was applied (operations: %d). Checking that a new plan finds nothing left to do.", a.manifest.Root, len(a.Receipt.Execution.Done)))
 }
 
 // replanned is how the plan after an apply ended.
@@ -178,9 +167,9 @@ type replanned struct {
 
 // replan plans once more, with the same variables, targets and mode. It saves
 // nothing, so it takes no lock that could keep the next apply waiting.
-func (a *applying) replan(ctx context.Context) *replanned {
+func (a *applying) replan(ctx context.Context) replanned {
 	if ctx.Err() != nil {
-		return &replanned{err: errCancelled}
+		return replanned{err: errCancelled}
 	}
 	progress := &tail{limit: heldSize}
 	result, err := a.tool.Plan(ctx, terraform.PlanOptions{
@@ -191,15 +180,12 @@ func (a *applying) replan(ctx context.Context) *replanned {
 		Planned:     a.variables,
 		Output:      terraform.Output{Progress: progress},
 	})
-	return &replanned{result, err, progress.String()}
+	return replanned{result, err, progress.String()}
 }
 
 var errCancelled = errors.New("the job was cancelled")
 
-func (a *applying) converged(again *replanned) record.Checks {
-	if again == nil {
-		return nil
-	}
+func (a *applying) converged(again replanned) record.Checks {
 	a.log("check convergence of", again.progress)
 	found := gate.Convergence{Planned: again.err == nil, Changes: again.Changes}
 	if found.Planned {

@@ -209,19 +209,17 @@ func (d *Draft) runPlan(ctx context.Context) (result terraform.PlanResult, err e
 // text is for auditors, so the action skips it where there is nothing to apply.
 func (d *Draft) show(ctx context.Context, changes bool) error {
 	s, plan := d.session, d.path(bundle.Plan)
-	commands := []func() error{
-		func() error { return s.showJSON(ctx, plan, bundle.PlanJSON) },
-		func() (err error) {
-			d.Manifest.Context.Workspace, err = s.tool.Workspace(ctx)
-			return err
-		},
-	}
-	if d.storesJSON() && (changes || s.sys.Local) {
-		commands = append(commands, func() error {
-			return bundle.WriteFile(d.path(bundle.PlanText), func(w io.Writer) error { return s.tool.ShowText(ctx, plan, w) })
-		})
-	}
-	return s.together(commands...)
+	var jsonErr, textErr, workspaceErr error
+	s.together(func() {
+		jsonErr = s.showJSON(ctx, plan, bundle.PlanJSON)
+	}, func() {
+		if d.storesJSON() && (changes || s.sys.Local) {
+			textErr = bundle.WriteFile(d.path(bundle.PlanText), func(w io.Writer) error { return s.tool.ShowText(ctx, plan, w) })
+		}
+	}, func() {
+		d.Manifest.Context.Workspace, workspaceErr = s.tool.Workspace(ctx)
+	})
+	return cmp.Or(jsonErr, textErr, workspaceErr)
 }
 
 // settleFiles decides what is carried, and returns what differs from the commit.
@@ -252,7 +250,6 @@ func (d *Draft) settleFiles(ctx context.Context) (dirty []string, err error) {
 func (d *Draft) review(dirty []string) (err error) {
 	s, policy := d.session, &d.Manifest.Contents.Policy
 	*policy = d.work.Policy
-	policy.Destroy = s.in.Destroy
 	policy.Derived, err = derived.Places(s.config.Dir, s.tool.DataDir(), policy.SecretVariables)
 	if err != nil {
 		return err

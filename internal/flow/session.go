@@ -100,24 +100,17 @@ func (s *session) init(ctx context.Context, o terraform.InitOptions) (terraform.
 }
 
 // together runs commands that do not depend on each other: side by side if the
-// tool allows, else in order. It returns the first one's error that has one.
-func (s *session) together(commands ...func() error) error {
-	errs := make([]error, len(commands))
+// tool allows, else in order.
+func (s *session) together(commands ...func()) {
 	var running sync.WaitGroup
-	for i, command := range commands {
+	for _, command := range commands {
 		if s.tool.Concurrent() {
-			running.Go(func() { errs[i] = command() })
+			running.Go(command)
 		} else {
-			errs[i] = command()
+			command()
 		}
 	}
 	running.Wait()
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // showJSON keeps a plan's JSON as the named file in the private folder.

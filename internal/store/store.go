@@ -4,6 +4,7 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -179,15 +180,11 @@ func (s *Store) Put(ctx context.Context, name string, days int, dir string, file
 
 // PutFile uploads one file.
 func (s *Store) PutFile(ctx context.Context, name string, days int, file string, write func(io.Writer) error) error {
-	dir, err := s.NewDir()
-	if err != nil {
+	var content bytes.Buffer // not a file, since a state is rescued when the disk is full
+	if err := write(&content); err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
-	if err := bundle.WriteFile(filepath.Join(dir, file), write); err != nil {
-		return err
-	}
-	return s.Put(ctx, name, days, dir, file)
+	return s.upload(ctx, name, days, func(w io.Writer) error { return bundle.ZipBytes(w, file, content.Bytes()) })
 }
 
 func (s *Store) upload(ctx context.Context, name string, days int, zip func(io.Writer) error) error {

@@ -43,6 +43,8 @@ type Config struct {
 	Settled     Variables
 	LockTimeout time.Duration // zero fails at once on a held lock
 	Parallelism int           // zero is the tool's default
+	// Observe, if set, is told of each process after it ends, perhaps of two at once.
+	Observe func(command string, took time.Duration)
 }
 
 // Output receives what a process prints, as it happens. Every Write is one

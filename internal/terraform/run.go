@@ -60,6 +60,7 @@ func (r *Root) run(ctx context.Context, c *command, stdout, stderr io.Writer) (e
 	cmd.Dir, cmd.Env = r.cfg.Dir, c.env.list()
 	cmd.Stdout, cmd.Stderr = stdout, io.MultiWriter(kept, stderr)
 	cmd.SysProcAttr, cmd.WaitDelay = detached(), pipeGrace
+	began := time.Now()
 	if err := cmd.Start(); err != nil {
 		return exit{}, fmt.Errorf("%s was not started: %w", c.name, err)
 	}
@@ -67,6 +68,9 @@ func (r *Root) run(ctx context.Context, c *command, stdout, stderr io.Writer) (e
 	stop := context.AfterFunc(ctx, func() { interrupt(cmd.Process) })
 	_ = cmd.Wait() // ProcessState says how it ended
 	interrupted := !stop()
+	if r.cfg.Observe != nil {
+		r.cfg.Observe(c.name, time.Since(began))
+	}
 	return exit{code: cmd.ProcessState.ExitCode(), interrupted: interrupted, stderr: kept.String()}, nil
 }
 
