@@ -92,7 +92,9 @@ func Markdown(summary *run.Summary, limit int) string {
 // heading gives the verdict while there is something to decide, and afterwards the outcome.
 func (s view) heading() string {
 	subject := fmt.Sprintf("changes in %d of %d roots", len(s.Changed()), len(s.Plans))
-	switch {
+	switch parts := s.sharedRollout(); {
+	case len(parts) > 1 && (s.state == run.Applied || s.state == run.Deferred):
+		subject = count(len(parts), "root")
 	case len(s.Plans) == 1:
 		subject = rootName(s.Plans[0].Root)
 	case len(s.Plans) == 0:

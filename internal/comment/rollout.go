@@ -78,6 +78,9 @@ func history(r run.Info, part schedule.Part) string {
 	if part.Behind && (!part.Status.Parked() || len(steps) == 0) {
 		steps = append(steps, statusText(r, part.Row, part.Wait))
 	}
+	if len(steps) > 1 && steps[0] == string(run.Unchanged) {
+		steps = steps[1:] // it was planned before its inputs changed
+	}
 	text := strings.Join(steps, "; then ")
 	if len(part.With) > 0 {
 		text += ", together with " + changeList(r, part.With)

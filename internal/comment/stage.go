@@ -20,7 +20,7 @@ func (s view) stage(stage run.Stage) string {
 	case state == run.Applied:
 		return "✅ **Applied** to " + name + s.approvedBy(stage) + "."
 	case state == run.Rejected:
-		return "⛔ **Rejected** in " + name + rejectedBy(s.Rejections[stage.Environment])
+		return "⛔ **Rejected** in " + name + rejectedBy(s.Rejections[stage.Environment]) + " To try again, make a new plan with a new commit or a manual run."
 	case state == run.NotApplied && len(s.FailedSteps) > 0:
 		return "⛔ **Not applied** to " + name + ", because a step failed first. Fix the cause, then re-run " + md.Link("the run", s.Run.URL) + " or push a new commit."
 	case state == run.NotApplied:

@@ -66,9 +66,13 @@ func (s view) rows() (rows []row, unchanged []run.Plan) {
 	}
 	for _, p := range s.plans {
 		r := s.rowOf(p)
-		if text := histories[p.Root.Key()]; text != "" {
+		wait, follows := s.follows(p)
+		switch text := histories[p.Root.Key()]; {
+		case text != "":
 			r.state = text
-		} else if s.StateOf(p) == run.Unchanged {
+		case follows:
+			r.wave, r.state = wait.Wave, waitText(wait)
+		case s.StateOf(p) == run.Unchanged:
 			unchanged = append(unchanged, p)
 			seen[p.Root.Key()] = true
 		}
@@ -89,6 +93,25 @@ func (s view) rows() (rows []row, unchanged []run.Plan) {
 	return rows, unchanged
 }
 
+// follows reports whether a root without changes will be planned again, because
+// it reads outputs that this run changes.
+func (s view) follows(p run.Plan) (schedule.Wait, bool) {
+	if p.Changes || p.Failure != "" {
+		return schedule.Wait{}, false
+	}
+	for _, reader := range s.Readers {
+		if reader.Root.Key() == p.Root.Key() {
+			return reader.Wait, true
+		}
+	}
+	for _, upstream := range s.Plans {
+		if slices.ContainsFunc(upstream.Readers, func(n schedule.Node) bool { return n.Root.Key() == p.Root.Key() }) {
+			return schedule.Wait{Cause: schedule.ForOutputs, On: upstream.Root, Wave: 1}, true
+		}
+	}
+	return schedule.Wait{}, false
+}
+
 func (r row) order() int {
 	if r.verdict != "" && r.verdict != verdictWords(review.Safe) {
 		return 0
@@ -105,6 +128,9 @@ func (s view) rowOf(p run.Plan) row {
 	r := row{root: p.Root}
 	if p.Failure == "" && p.Changes {
 		r.verdict, r.changes = verdictWords(p.Review.Verdict), render.Totals(p.Review.Counts)
+		if p.Review.Counts == (review.Counts{}) && len(p.Review.Outputs) > 0 {
+			r.changes = count(len(p.Review.Outputs), "output")
+		}
 		if p.Review.Cost != nil {
 			r.cost = md.Text(render.Cost(*p.Review.Cost))
 		}
@@ -112,6 +138,9 @@ func (s view) rowOf(p run.Plan) row {
 	switch state := s.StateOf(p); state {
 	case run.Deferred:
 		r.wave, r.state = p.Wait.Wave, waitText(*p.Wait)
+		if p.Failure != "" {
+			r.verdict = unbroken("🟠 not known yet")
+		}
 	case run.Planned: // the instruction says what follows
 	case run.Waiting:
 		r.state = string(state)
