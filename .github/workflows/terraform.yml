@@ -260,8 +260,6 @@ jobs:
           settings: ${{ toJSON(inputs) }}
           seal: ${{ matrix.seal }}
           environment: ${{ matrix.environment }}
-          approval: ${{ matrix.approval }}
-          approvers: ${{ matrix.approvers }}
           batch: ${{ matrix.batch }}
           encryption-key: ${{ secrets.TFSEAL_KEY || secrets.encryption-key }}
       - name: Stop if Verify refused every plan
@@ -294,8 +292,6 @@ jobs:
           settings: ${{ toJSON(inputs) }}
           seal: ${{ matrix.seal }}
           environment: ${{ matrix.environment }}
-          approval: ${{ matrix.approval }}
-          approvers: ${{ matrix.approvers }}
           batch: ${{ matrix.batch }}
           encryption-key: ${{ secrets.TFSEAL_KEY || secrets.encryption-key }}
           terraform-env: ${{ secrets.TFSEAL_APPLY_ENV || secrets.apply-env }}

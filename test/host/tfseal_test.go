@@ -78,9 +78,12 @@ func TestPlansAndAppliesWithTheRunnersPrograms(t *testing.T) {
 	key, err := age.GenerateX25519Identity()
 	c.must(err)
 	note := filepath.Join(t.TempDir(), "note")
-	repo := testrig.NewRepo(t, testrig.Files{"infra/main.tf": fmt.Sprintf(`resource "terraform_data" "a" {
+	repo := testrig.NewRepo(t, testrig.Files{"infra/main.tf": fmt.Sprintf(`terraform {
+  backend "local" { path = %q }
+}
+resource "terraform_data" "a" {
   provisioner "local-exec" { command = "tofu version >'%s'" }
-}`, note)})
+}`, note+".tfstate", note)})
 
 	hub := githubtest.Start(t, githubtest.Config{})
 	hub.SetEnvironment(githubtest.Environment{Name: "production", Reviewers: []string{"reviewer"}})
