@@ -84,7 +84,8 @@ Given a run, a pull request or dates, it collects the receipts from GitHub.`,
 	repository := repositoryFlag(cmd)
 	format := choiceFlag(cmd, "format", "table, json or csv.", "table", "json", "csv")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
-		switch files := len(bundles)+len(receipts) > 0; {
+		files := len(bundles)+len(receipts) > 0
+		switch {
 		case flags.Changed("run") && q.Run < 1 || flags.Changed("pull-request") && q.PullRequest < 1:
 			return errors.New("--run and --pull-request take a number of at least 1")
 		case files == (q != audit.Query{}):
@@ -136,7 +137,8 @@ func (m moment) Set(text string) (err error) {
 		*m.value = day.Add(m.intoDay)
 		return nil
 	}
-	if *m.value, err = time.Parse(time.RFC3339, text); err != nil {
+	*m.value, err = time.Parse(time.RFC3339, text)
+	if err != nil {
 		return errors.New("write a day as 2026-01-31, or a time as 2026-01-31T17:00:00Z")
 	}
 	return nil

@@ -90,7 +90,8 @@ func (a *app) parse(given map[string]*inputFlag) (*options.Values, error) {
 		for i, item := range items {
 			if upper := strings.ToUpper(item); isKey && strings.TrimSpace(item) != "" && (isFile(item) || !strings.Contains(upper, key.marker) && !secretKey.MatchString(item)) {
 				var err error
-				if items[i], err = readKeyFile(item); err != nil {
+				items[i], err = readKeyFile(item)
+				if err != nil {
 					faults = append(faults, fmt.Errorf("%s: %w", name, err))
 				}
 			}
@@ -161,7 +162,8 @@ func choiceFlag(cmd *cobra.Command, name, help string, choices ...string) *strin
 }
 
 func (f oneOf) Set(text string) error {
-	if text = strings.ToLower(text); !slices.Contains(f.choices, text) {
+	text = strings.ToLower(text)
+	if !slices.Contains(f.choices, text) {
 		return errors.New("use one of " + strings.Join(f.choices, ", "))
 	}
 	*f.value = text

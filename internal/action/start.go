@@ -32,9 +32,7 @@ func (s *source) Start(ctx context.Context, m *record.Manifest, backend terrafor
 		return checks
 	}
 	use, ledgerErr := s.begin(ctx, s.seal)
-	first := gate.Unspent(use)
-	first.Name += ", at the start"
-	checks = append(checks, first)
+	checks = append(checks, gate.First(use)...)
 
 	recorded := gate.Start{Err: ledgerErr, Locks: backend.Locks}
 	if len(m.Snapshot.Upstream) == 0 && backend.Locks {

@@ -47,7 +47,8 @@ func Write(dir string, m *record.Manifest, r *review.Review, items []Item, to Re
 	b := &Bundle{Dir: dir, Manifest: m}
 	c := &m.Contents
 	c.Encrypted, c.Verdict, c.Entries = len(to) > 0, r.Verdict, nil
-	if c.ReviewDigest, err = writeFile(filepath.Join(dir, ReviewFile), r.WriteJSON); err != nil {
+	c.ReviewDigest, err = writeFile(filepath.Join(dir, ReviewFile), r.WriteJSON)
+	if err != nil {
 		return nil, err
 	}
 	defer removeIfFailed(filepath.Join(dir, ReviewFile), &err)
@@ -58,7 +59,8 @@ func Write(dir string, m *record.Manifest, r *review.Review, items []Item, to Re
 		return nil, err
 	}
 	defer removeIfFailed(b.PayloadPath(), &err)
-	if b.Bytes, err = m.Encode(); err != nil {
+	b.Bytes, err = m.Encode()
+	if err != nil {
 		return nil, err
 	}
 	// Nobody should approve a plan whose manifest apply will not read.
@@ -153,7 +155,8 @@ func (b *Bundle) Unpack(into string, keys Keys) gate.Bundle {
 		found.Plan.Err = errors.New("the payload is missing, cut short or altered, so it was not opened")
 		return found
 	}
-	if found.Plan.Err = b.unpack(into, keys); found.Plan.Err == nil {
+	found.Plan.Err = b.unpack(into, keys)
+	if found.Plan.Err == nil {
 		found.Plan = DigestFile(filepath.Join(into, Plan))
 	}
 	return found

@@ -31,7 +31,8 @@ func NewKey() (recipient, key string, err error) {
 // ParseRecipients reads public keys, one a line. Its errors never quote the
 // text, which may be a secret key pasted in the wrong place.
 func ParseRecipients(text string) (Recipients, error) {
-	if text = trimLines(text); text == "" {
+	text = trimLines(text)
+	if text == "" {
 		return nil, nil
 	}
 	if strings.Contains(strings.ToUpper(text), "AGE-SECRET-KEY") {
@@ -49,7 +50,8 @@ func ParseRecipients(text string) (Recipients, error) {
 
 // ParseKeys reads secret keys, one a line. Its errors never quote the text.
 func ParseKeys(text string) (Keys, error) {
-	if text = trimLines(text); text == "" {
+	text = trimLines(text)
+	if text == "" {
 		return nil, nil
 	}
 	keys, err := age.ParseIdentities(strings.NewReader(text))

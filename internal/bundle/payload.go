@@ -189,7 +189,8 @@ func (b *Bundle) unpack(into string, keys Keys) error {
 	digest, err := DigestOf(func(h io.Writer) (err error) {
 		r := io.TeeReader(f, h)
 		if b.Manifest.Contents.Encrypted {
-			if r, err = Decrypt(r, keys); err != nil {
+			r, err = Decrypt(r, keys)
+			if err != nil {
 				return fmt.Errorf("the payload stays closed: %w", err)
 			}
 		}
@@ -223,7 +224,8 @@ func extract(archive *tar.Reader, entries []record.Entry, into string, room int6
 		if header.Name != want.Path || header.Typeflag != tar.TypeReg {
 			return fmt.Errorf("the payload holds %.200q where the manifest lists the plain file %q", header.Name, want.Path)
 		}
-		if room -= header.Size; room < 0 {
+		room -= header.Size
+		if room < 0 {
 			return fmt.Errorf("the entry %q claims more bytes than the payload has", want.Path)
 		}
 		if err := create(root, want.Path, 0o600, archive); err != nil {

@@ -50,7 +50,8 @@ func (r *Restorer) Restore(entry record.Entry, name string) error {
 
 func (r *Restorer) restore(entry record.Entry, name string) (err error) {
 	if r.root == nil {
-		if r.root, err = os.OpenRoot(r.Top); err != nil {
+		r.root, err = os.OpenRoot(r.Top)
+		if err != nil {
 			return err
 		}
 		r.folders, r.aside = map[string]bool{}, path.Join(AsideDir, rand.Text()[:8])
@@ -82,7 +83,8 @@ func (r *Restorer) restore(entry record.Entry, name string) (err error) {
 		r.files = append(r.files, file)
 		return nil
 	default:
-		if file.displaced, err = r.displace(name); err != nil {
+		file.displaced, err = r.displace(name)
+		if err != nil {
 			return err
 		}
 	}

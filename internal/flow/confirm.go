@@ -36,7 +36,8 @@ func (a *applying) confirm(ctx context.Context) record.Checks {
 
 	setup := gate.Setup{Manifest: m, File: a.file}
 	a.backend, err = a.init(ctx, terraform.InitOptions{BackendConfig: a.recipe.BackendConfig.with(a.in.BackendConfig), ReadonlyLock: m.Context.LockFileDigest != ""})
-	switch failure, failed := errors.AsType[*terraform.Error](err); {
+	failure, failed := errors.AsType[*terraform.Error](err)
+	switch {
 	case errors.Is(err, terraform.ErrNoWorkspace):
 		return a.noWorkspace(workspace)
 	case failed && failure.WantsMigration():

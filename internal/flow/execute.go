@@ -18,7 +18,6 @@ import (
 // ended is how the tool's apply ended.
 type ended struct {
 	terraform.Result
-	err error
 	// messages is what provisioners printed. It can hold a secret that the apply
 	// has only just made, so it waits until the new state has been read.
 	messages string
@@ -26,35 +25,36 @@ type ended struct {
 
 // execute applies the plan, and has the gate draw the three conclusions.
 func (a *applying) execute(ctx context.Context) record.Checks {
-	e := a.runApply(ctx)
-	a.Executed = e.Executed || e.err == nil
+	e, err := a.runApply(ctx)
+	a.Executed = e.Executed || err == nil
 	a.Receipt.Execution = &record.Execution{ExitCode: e.ExitCode, Interrupted: e.Interrupted, StateBefore: a.stateBefore}
 	if !a.Executed {
-		return a.declined(ctx, e)
+		return a.declined(ctx, e, err)
 	}
-	if e.err != nil || len(e.Failed) > 0 {
-		return a.conclude(ctx, e)
+	if err != nil || len(e.Failed) > 0 {
+		return a.conclude(ctx, e, err)
 	}
 	if !a.in.CheckConvergence {
-		return append(a.conclude(ctx, e), a.stillIntended(ctx)...)
+		return append(a.conclude(ctx, e, err), a.stillIntended(ctx)...)
 	}
 	var checks record.Checks
 	var again replanned
+	var againErr error
 	a.together(func() {
-		checks = a.conclude(ctx, e)
+		checks = a.conclude(ctx, e, err)
 		a.announce()
 		checks = append(checks, a.stillIntended(ctx)...)
 	}, func() {
-		again = a.replan(ctx)
+		again, againErr = a.replan(ctx)
 	})
-	return append(checks, a.converged(again)...)
+	return append(checks, a.converged(again, againErr)...)
 }
 
-func (a *applying) runApply(ctx context.Context) ended {
+func (a *applying) runApply(ctx context.Context) (ended, error) {
 	a.sys.shared.noteApply()
 	var e ended
 	messages := &tail{limit: heldSize}
-	e.err = a.liveStep("apply", func(progress io.Writer) (err error) {
+	err := a.liveStep("apply", func(progress io.Writer) (err error) {
 		e.Result, err = a.tool.Apply(ctx, terraform.ApplyOptions{
 			Plan:    a.payload(bundle.Plan),
 			Planned: a.variables,
@@ -64,13 +64,13 @@ func (a *applying) runApply(ctx context.Context) ended {
 		return err
 	})
 	e.messages = messages.String()
-	return e
+	return e, err
 }
 
 // declined is Terraform's own refusal, before it changed anything.
-func (a *applying) declined(ctx context.Context, e ended) record.Checks {
+func (a *applying) declined(ctx context.Context, e ended, err error) record.Checks {
 	a.Receipt.Execution.NotDone = a.operations(e.NotStarted)
-	cause := a.explain(e.err).Brief
+	cause := a.explain(err).Brief
 	switch {
 	case e.Refusal == terraform.RefusalStale:
 		return a.stale(ctx)
@@ -98,9 +98,9 @@ func (a *applying) stale(ctx context.Context) record.Checks {
 
 // conclude rescues the state if need be, learns its secrets, and only then
 // shows what the tool said.
-func (a *applying) conclude(ctx context.Context, e ended) record.Checks {
+func (a *applying) conclude(ctx context.Context, e ended, err error) record.Checks {
 	x := a.Receipt.Execution
-	ending := gate.Ending{Execution: x, Succeeded: e.err == nil}
+	ending := gate.Ending{Execution: x, Succeeded: err == nil}
 	if e.Unsaved != nil && e.Unsaved.Data != nil {
 		x.RescuedState = a.rescue(context.WithoutCancel(ctx), *e.Unsaved)
 	}
@@ -114,10 +114,10 @@ func (a *applying) conclude(ctx context.Context, e ended) record.Checks {
 	// A tool that was killed may have made a secret and saved no state.
 	a.withhold = !learnt || e.ExitCode < 0
 	a.logMessages(e.messages)
-	if e.err == nil {
+	if err == nil {
 		a.report(e.Diagnostics)
 	} else {
-		ending.Failure = a.explain(e.err).Brief
+		ending.Failure = a.explain(err).Brief
 	}
 	x.Done = a.operations(e.Completed)
 	x.NotDone = a.operations(slices.Concat(e.Failed, e.Unfinished, e.NotStarted))
@@ -158,18 +158,17 @@ func (a *applying) announce() {
 	a.print(fmt.Sprintf("%s: the plan was applied (operations: %d). Checking that a new plan finds nothing left to do.", a.manifest.Root, len(a.Receipt.Execution.Done)))
 }
 
-// replanned is how the plan after an apply ended.
+// replanned is what the plan after an apply reported.
 type replanned struct {
 	terraform.PlanResult
-	err      error
 	progress string
 }
 
 // replan plans once more, with the same variables, targets and mode. It saves
 // nothing, so it takes no lock that could keep the next apply waiting.
-func (a *applying) replan(ctx context.Context) replanned {
+func (a *applying) replan(ctx context.Context) (replanned, error) {
 	if ctx.Err() != nil {
-		return replanned{err: errCancelled}
+		return replanned{}, errCancelled
 	}
 	progress := &tail{limit: heldSize}
 	result, err := a.tool.Plan(ctx, terraform.PlanOptions{
@@ -180,18 +179,18 @@ func (a *applying) replan(ctx context.Context) replanned {
 		Planned:     a.variables,
 		Output:      terraform.Output{Progress: progress},
 	})
-	return replanned{result, err, progress.String()}
+	return replanned{result, progress.String()}, err
 }
 
 var errCancelled = errors.New("the job was cancelled")
 
-func (a *applying) converged(again replanned) record.Checks {
+func (a *applying) converged(again replanned, err error) record.Checks {
 	a.log("check convergence of", again.progress)
-	found := gate.Convergence{Planned: again.err == nil, Changes: again.Changes}
+	found := gate.Convergence{Planned: err == nil, Changes: again.Changes}
 	if found.Planned {
 		found.Diverging = a.operations(again.Planned)
 	} else {
-		found.Failure = a.explain(again.err).Brief
+		found.Failure = a.explain(err).Brief
 	}
 	answer, checks := gate.Converged(found, a.in.FailOnDivergence)
 	a.Receipt.Conclusions.Converged, a.Receipt.Execution.Diverging = answer, found.Diverging

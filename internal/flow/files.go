@@ -163,9 +163,10 @@ func (f *planFiles) holdsSource(dir string) bool {
 	return strings.HasPrefix(f.root+"/", dir+"/") || i < len(f.tracked) && strings.HasPrefix(f.tracked[i], dir+"/")
 }
 
-// rewritten lists the tracked files that the plan's run left unlike the commit.
+// rewritten lists the tracked files that differ from the commit, and are carried
+// or were written during the plan.
 func (f *planFiles) rewritten(dirty []string) []string {
-	return slices.DeleteFunc(slices.Concat(f.made, f.saved), func(name string) bool {
+	return slices.DeleteFunc(slices.Concat(f.carried, f.saved), func(name string) bool {
 		return !isAmong(f.tracked, name) || !isDirty(dirty, name)
 	})
 }

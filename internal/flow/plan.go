@@ -263,7 +263,7 @@ func (d *Draft) review(dirty []string) (err error) {
 		found = append(found, review.Reported{
 			Rule:    review.RewrittenFile,
 			Address: strings.ToValidUTF8(name, "?"),
-			Message: "This tracked file was rewritten while the plan ran. Apply uses the new content, which is in no commit.",
+			Message: "This tracked file was rewritten for the plan. Apply uses the new content, which is in no commit.",
 		})
 	}
 	shown, err := d.Review.Add(*policy, s.secrets, found...)

@@ -100,11 +100,12 @@ func (s *session) init(ctx context.Context, o terraform.InitOptions) (terraform.
 }
 
 // together runs commands that do not depend on each other: side by side if the
-// tool allows, else in order.
+// tool allows, else in order. Roots that share a job already fill its processors
+// and its memory.
 func (s *session) together(commands ...func()) {
 	var running sync.WaitGroup
 	for _, command := range commands {
-		if s.tool.Concurrent() {
+		if s.tool.Concurrent() && s.sys.shared == nil {
 			running.Go(command)
 		} else {
 			command()

@@ -32,6 +32,10 @@ func (s *System) Share(ctx context.Context, c *Checkout) (done func(), err error
 	s.shared = shared
 	return func() {
 		s.shared = nil
+		// These are links into the job's plugin cache, which is about to go.
+		for dir := range shared.folders {
+			_ = os.RemoveAll(filepath.Join(c.Path(dir), ".terraform", "providers")) // the next init makes them again
+		}
 		remove()
 	}, nil
 }

@@ -83,7 +83,8 @@ func (r *Repo) fetch(ctx context.Context, token string, args []string) error {
 		setting{key, ""},
 		setting{key, "Authorization: Basic " + basic},
 		setting{"credential.helper", ""})
-	if _, err = output(ctx, c); err == nil || ctx.Err() != nil {
+	_, err = output(ctx, c)
+	if err == nil || ctx.Err() != nil {
 		return err
 	}
 	return errors.New(strings.NewReplacer(basic, "***", token, "***").Replace(err.Error()))

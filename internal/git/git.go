@@ -62,7 +62,8 @@ func findTop(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if at, err = filepath.EvalSymlinks(at); err != nil {
+	at, err = filepath.EvalSymlinks(at)
+	if err != nil {
 		return "", err
 	}
 	for {

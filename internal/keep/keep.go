@@ -28,12 +28,15 @@ func Write(path string, data []byte) (earlier string, err error) {
 	}
 	// Unlike a rename, a link never replaces what a rival has just written.
 	for {
-		if earlier, err = moveAside(path); err != nil {
+		earlier, err = moveAside(path)
+		if err != nil {
 			return "", err
 		}
-		if err = os.Link(f.Name(), path); err == nil {
+		err = os.Link(f.Name(), path)
+		if err == nil {
 			return earlier, nil
-		} else if !errors.Is(err, fs.ErrExist) {
+		}
+		if !errors.Is(err, fs.ErrExist) {
 			return earlier, os.Rename(f.Name(), path) // this file system has no links
 		}
 	}
@@ -53,7 +56,8 @@ func moveAside(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err = os.Rename(path, name); errors.Is(err, fs.ErrNotExist) {
+	err = os.Rename(path, name)
+	if errors.Is(err, fs.ErrNotExist) {
 		return "", os.Remove(name) // a rival has moved it
 	} else if err != nil {
 		return "", errors.Join(err, os.Remove(name))

@@ -36,11 +36,12 @@ func (s *Session) attempt(ctx context.Context, p Paths, verifyOnly bool) error {
 	}
 	v := &evidence{approval: p.Approval}
 	a := flow.Attempt{Dir: dir, Ignore: []string{p.Bundle}, Evidence: v, Controls: controlsAtApply, VerifyOnly: verifyOnly}
-	if a.Bundle, a.BundleErr = bundle.Open(p.Bundle); a.BundleErr == nil {
+	a.Bundle, a.BundleErr = bundle.Open(p.Bundle)
+	if a.Bundle != nil {
 		a.Seal = a.Bundle.Seal
 		v.uses = &uses{dir: filepath.Join(p.Bundle, usesDir), seal: a.Seal, by: s.user(), now: s.Sys.Now}
-	} else if file, err := v.read(); err == nil && record.IsDigest(file.Seal) {
-		a.Seal = file.Seal
+	} else {
+		a.Seal = v.approvedSeal()
 	}
 	if a.Seal != "" {
 		a.Set = record.NewSet([]string{a.Seal}, a.Bundle != nil && a.Bundle.Manifest.NeedsCode())

@@ -61,7 +61,8 @@ func (s *Session) Approve(ctx context.Context, p Paths, ruling Ruling) error {
 	var b *bundle.Bundle
 	switch {
 	case p.Bundle != "":
-		if b, err = openForApproval(p.Bundle, decision); err == nil {
+		b, err = openForApproval(p.Bundle, decision)
+		if err == nil {
 			approval = record.NewApproval(b.Manifest, b.Seal, "", "")
 		}
 	case decision == record.ReplanRequired:
@@ -121,7 +122,8 @@ func superseded(name string) (file *record.Approval, planDigest string, err erro
 	if !exists(name) {
 		return nil, "", exit.Errorf(exit.Usage, "supersedes: %.200q is neither a file nor a plan digest of 64 hex digits", name)
 	}
-	if file, err = readApproval(name); err != nil {
+	file, err = readApproval(name)
+	if err != nil {
 		return nil, "", exit.Errorf(exit.Unreadable, "supersedes: %w", err)
 	}
 	if file.PlanDigest == nil {

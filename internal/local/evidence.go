@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"reflect"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -44,7 +43,6 @@ func (v *evidence) Approval(_ context.Context, e *gate.Evidence) []jsontext.Valu
 }
 
 // LiveHead takes the revision that the approval file names for the live head.
-// A file that was withdrawn or rewritten since the gate read it names none.
 func (v *evidence) LiveHead(context.Context, *record.Manifest) gate.Standing {
 	now, err := v.read()
 	switch {
@@ -52,22 +50,22 @@ func (v *evidence) LiveHead(context.Context, *record.Manifest) gate.Standing {
 		return gate.Standing{Head: gate.Fact{Err: fmt.Errorf("there is no %s to name the authorized revision", v.approval)}}
 	case err != nil:
 		return gate.Standing{Head: gate.Fact{Err: fmt.Errorf("%s does not say which revision is authorized", v.approval)}}
-	case !sameAuthority(v.admitted, now):
-		return gate.Standing{Head: gate.Fact{Value: fmt.Sprintf("%s, under another approval (%s, %s)", now.Revision, now.Decision, now.Status)}}
 	default:
-		return gate.Standing{Head: gate.Fact{Value: now.Revision}}
+		return gate.Standing{Head: gate.AuthorizedRevision(v.admitted, now)}
 	}
 }
 
-func sameAuthority(a, b *record.Approval) bool {
-	return a != nil && a.Decision == b.Decision && a.Status == b.Status && a.Revision == b.Revision &&
-		a.SourceDigest == b.SourceDigest && reflect.DeepEqual(a.PlanDigest, b.PlanDigest)
+func (v *evidence) Start(context.Context, *record.Manifest, terraform.Backend) record.Checks {
+	return gate.First(v.uses.start())
 }
 
-func (v *evidence) Start(context.Context, *record.Manifest, terraform.Backend) record.Checks {
-	c := gate.Unspent(v.uses.start())
-	c.Name += ", at the start"
-	return record.Checks{c}
+// approvedSeal is empty if the approval file names none.
+func (v *evidence) approvedSeal() string {
+	file, err := v.read()
+	if err != nil || !record.IsDigest(file.Seal) {
+		return ""
+	}
+	return file.Seal
 }
 
 // read refuses a copy that approve kept as history, which may still say ACTIVE.

@@ -56,7 +56,8 @@ func (s *Session) keepReceipt(r *record.Receipt, p Paths) string {
 		places = append(places, nextReceipt(filepath.Join(p.Bundle, receiptsDir), r))
 	}
 	for _, place := range places {
-		if _, err = keep.Write(place, data); err == nil {
+		_, err = keep.Write(place, data)
+		if err == nil {
 			return place
 		}
 		s.Sys.Warn("The receipt could not be written: " + err.Error())

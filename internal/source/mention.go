@@ -64,8 +64,11 @@ func (m *Mentions) ReadJSON(file string) error {
 	}
 }
 
+// attributeAccess keeps settings["a"].env from reading as the file .env.
+var attributeAccess = strings.NewReplacer("].", " ", ").", " ")
+
 func (m *Mentions) note(text string) {
-	for word := range strings.FieldsFuncSeq(text, partsWords) {
+	for word := range strings.FieldsFuncSeq(attributeAccess.Replace(text), partsWords) {
 		if seen, wanted := m.seen[word]; wanted && !seen {
 			m.seen[word] = true
 		}

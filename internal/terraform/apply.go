@@ -100,7 +100,8 @@ func (r *Root) applyCommand(ctx context.Context, opts ApplyOptions) (*command, e
 		return nil, err
 	}
 	if opts.Planned == nil && r.version.Tool == OpenTofu {
-		if opts.Planned, err = r.plannedVariables(ctx, plan); err != nil {
+		opts.Planned, err = r.plannedVariables(ctx, plan)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -133,7 +133,8 @@ func textDiagnostics(text string) []Diagnostic {
 	for i := range diags {
 		diags[i].Detail = strings.TrimSpace(diags[i].Detail)
 	}
-	if text = strings.TrimSpace(text); len(errorsOf(diags)) == 0 && text != "" {
+	text = strings.TrimSpace(text)
+	if len(errorsOf(diags)) == 0 && text != "" {
 		return []Diagnostic{{Severity: SeverityError, Summary: "Unexpected output", Detail: text}}
 	}
 	return diags

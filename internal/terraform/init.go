@@ -47,7 +47,7 @@ func (r *Root) Init(ctx context.Context, opts InitOptions) error {
 		if err := r.runInit(ctx, opts, workspace, secrets); err != nil {
 			return err
 		}
-		r.mendProviders()
+		r.makeProvidersExecutable()
 		return unchanged()
 	}
 	if IsService(r.module.Backend) {

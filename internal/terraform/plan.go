@@ -41,7 +41,8 @@ func (r *Root) Plan(ctx context.Context, opts PlanOptions) (PlanResult, error) {
 		return r.plan(ctx, opts)
 	}
 	var err error
-	if opts.Out, err = filepath.Abs(opts.Out); err != nil {
+	opts.Out, err = filepath.Abs(opts.Out)
+	if err != nil {
 		return PlanResult{}, err
 	}
 	// The tool leaves an older file alone after some errors, and writes a partial one after others.

@@ -26,9 +26,9 @@ func (r *Root) holdLock() (readonly bool, unchanged func() error) {
 	}
 }
 
-// mendProviders gives back the executable bit that providers lose when .terraform
+// makeProvidersExecutable gives back the executable bit that providers lose when .terraform
 // is copied between jobs. The tool checks their content, and would not notice.
-func (r *Root) mendProviders() {
+func (r *Root) makeProvidersExecutable() {
 	dir := filepath.Join(r.DataDir(), "providers")
 	programs, _ := fs.Glob(os.DirFS(dir), "*/*/*/*/*/terraform-provider-*")
 	for _, name := range programs {

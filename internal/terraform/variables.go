@@ -170,7 +170,8 @@ func (r *Root) inputValues() (map[string]cty.Value, error) {
 		if !ok {
 			return nil, fmt.Errorf("%w: the root module declares no variable %q; correct the name, or declare it", ErrVariable, name)
 		}
-		if values[name], ok = declared.parse(raw); !ok {
+		values[name], ok = declared.parse(raw)
+		if !ok {
 			return nil, fmt.Errorf(`%w: the type of %q calls for a constant in HCL, such as ["a", "b"] or {key = "value"}`, ErrVariable, name)
 		}
 	}

@@ -66,12 +66,12 @@ func FuzzApproval(f *testing.F) {
 var digestInText = regexp.MustCompile(`"receipt_digest_sha256": "[0-9a-f]{64}"`)
 
 func FuzzReceipt(f *testing.F) {
-	// Anyone can mend an unsigned receipt's digest, so the fuzzer gets past it too.
-	mended := func(data []byte) []byte {
+	// Anyone can recompute an unsigned receipt's digest, so the fuzzer gets past it too.
+	redigested := func(data []byte) []byte {
 		blank := digestInText.ReplaceAllLiteral(data, digestMember(blankDigest))
 		return bytes.Replace(blank, digestMember(blankDigest), digestMember(Digest(blank)), 1)
 	}
-	fuzz(f, receipts, mended, func(t *testing.T, data []byte) {
+	fuzz(f, receipts, redigested, func(t *testing.T, data []byte) {
 		if _, err := ParseReceipt(append(data, ' ')); err == nil {
 			t.Error("a longer file passed for the same receipt")
 		}

@@ -18,7 +18,7 @@ const (
 // Reason says why a plan was refused or an apply did not end well.
 type Reason string
 
-// The reasons. docs/refusals.md gives the cure for each.
+// The reasons. docs/refusals.md says what to do about each.
 const (
 	ReasonAlreadyUsed    Reason = "already-used"
 	ReasonPlanDigest     Reason = "plan-digest"
@@ -83,7 +83,7 @@ type Check struct {
 	Passed   bool   `json:"passed"`
 	Expected string `json:"expected"`
 	Actual   string `json:"actual"`
-	// Decision and Next, the cure, are set if the check failed.
+	// Decision and Next, the next step, are set if the check failed.
 	Decision Decision `json:"decision,omitempty"`
 	Next     string   `json:"next,omitempty"`
 }

@@ -107,7 +107,8 @@ func operations(p Plan) []terraform.Operation {
 }
 
 func (t *tool) read(ctx context.Context, command, path string) (file []byte, p Plan, err error) {
-	if err = t.start(ctx, command); err == nil {
+	err = t.start(ctx, command)
+	if err == nil {
 		file, err = os.ReadFile(path)
 	}
 	if err == nil {
