@@ -91,6 +91,8 @@ type Tool interface {
 	ShowText(ctx context.Context, plan string, w io.Writer) error
 	Apply(context.Context, terraform.ApplyOptions) (terraform.Result, error)
 	PullState(context.Context) ([]byte, error)
+	HeldLock(context.Context) (*terraform.Lock, error)
+	ForceUnlock(ctx context.Context, id string) error
 	Concurrent() bool
 }
 

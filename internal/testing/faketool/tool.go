@@ -64,6 +64,13 @@ func (t *tool) Backend() (terraform.Backend, error) {
 
 func (t *tool) DataDir() string { return filepath.Join(t.dir, ".terraform") }
 
+// HeldLock finds none, since the fake's locks end with their commands.
+func (t *tool) HeldLock(ctx context.Context) (*terraform.Lock, error) {
+	return nil, t.start(ctx, "state rm")
+}
+
+func (t *tool) ForceUnlock(ctx context.Context, _ string) error { return t.start(ctx, "force-unlock") }
+
 func (t *tool) VariableSecrets() []string { return nil }
 
 func (t *tool) Concurrent() bool { return false }
