@@ -140,7 +140,10 @@ jobs:
       - id: discover
         name: Find the roots
         uses: ./.tfseal-action
-        with: {command: discover, settings: "${{ toJSON(inputs) }}"}
+        with:
+          command: discover
+          settings: ${{ toJSON(inputs) }}
+          notice-webhook: ${{ secrets.notice-webhook }} # zizmor: ignore[secrets-outside-env] this job has no environment
 
   plan:
     needs: discover

@@ -41,6 +41,7 @@ type job struct {
 	api       *github.Client
 	evidence  *evidence.Reader
 	rules     *rules.Source
+	policies  *rules.Policies
 	ledger    *ledger.Ledger
 	store     *store.Store
 	publisher *publish.Publisher
@@ -54,6 +55,7 @@ var commands = map[string]func(context.Context, *job) error{
 	"apply":    apply,
 	"conclude": conclude,
 	"drift":    drift,
+	"unlock":   unlock,
 }
 
 // Run does what the step's inputs ask, and logs to stdout. It reads the
@@ -78,7 +80,7 @@ func runCommand(ctx context.Context, sys *flow.System, runner *actions.Runner) e
 	}
 	command := commands[j.in.Command]
 	if command == nil {
-		return exit.Errorf(exit.Usage, "command: it is empty; set it to plan, verify, apply, discover, report, conclude or drift")
+		return exit.Errorf(exit.Usage, "command: it is empty; set it to plan, verify, apply, discover, report, conclude, drift or unlock")
 	}
 	temp, remove, err := sys.PrivateDir()
 	if err != nil {
@@ -92,6 +94,7 @@ func runCommand(ctx context.Context, sys *flow.System, runner *actions.Runner) e
 
 func (j *job) readInputs() (err error) {
 	j.runner.Mask(j.runner.Input("encryption-key"))
+	j.runner.Mask(j.runner.Input("notice-webhook"))
 	j.in, err = options.Parse(j.runner.Input)
 	if err != nil {
 		return err
@@ -122,6 +125,7 @@ func (j *job) connect() (err error) {
 	j.store = &store.Store{Service: service, API: j.api}
 	j.evidence = &evidence.Reader{API: j.api, Job: j.gh, Diff: j.diffInGit}
 	j.rules = rules.NewSource(j.api)
+	j.policies = &rules.Policies{Token: j.in.Token, Env: j.sys.Env}
 	j.ledger = ledger.New(j.api, j.sys.Now)
 	j.publisher = &publish.Publisher{API: j.api, Comments: j.in.Comment, Labels: j.in.Labels, Tolerate: j.tolerate}
 	return err

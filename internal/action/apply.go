@@ -211,7 +211,8 @@ func (a *applying) findBundles(ctx context.Context) (pack io.Closer, err error) 
 func (a *applying) one(ctx context.Context, seal string, lost missing) {
 	source := &source{applying: a, seal: seal, setErr: lost.set}
 	attempt := flow.Attempt{
-		Seal: seal, Set: a.stage.Set, BundleErr: lost.bundles, Evidence: source, VerifyOnly: a.in.Command == "verify", Dir: a.path(a.in.WorkingDirectory),
+		Seal: seal, Set: a.stage.Set, BundleErr: lost.bundles, Evidence: source, Controls: source.controls,
+		VerifyOnly: a.in.Command == "verify", Dir: a.path(a.in.WorkingDirectory),
 	}
 	var from store.Artifact
 	if lost.bundles == nil {

@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -37,7 +38,7 @@ func conclude(ctx context.Context, j *job) error {
 		recordRejections(ctx, j, s, uses)
 	}
 	noteFailedApplyJobs(ctx, j, s)
-	return j.outputs("comment-url", settle(ctx, j, s))
+	return errors.Join(j.outputs("comment-url", settle(ctx, j, s)), exportsOf(s).set(j))
 }
 
 // catchUp adds to a summary what the commit's statuses and this run's receipts

@@ -7,6 +7,9 @@ import (
 
 // discover decides what the run does, and hands that on as an order.
 func discover(ctx context.Context, j *job) (err error) {
+	if j.in.Unlock != "" {
+		return offerUnlock(ctx, j)
+	}
 	var o *order
 	if j.commanded() {
 		o, err = orderForCommand(ctx, j)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tfseal/tfseal/internal/exit"
 	"github.com/tfseal/tfseal/internal/flow"
+	"github.com/tfseal/tfseal/internal/rules"
 	"github.com/tfseal/tfseal/internal/run"
 	"github.com/tfseal/tfseal/internal/schedule"
 	"github.com/tfseal/tfseal/internal/store"
@@ -53,7 +54,8 @@ type environment struct {
 
 // task is one root to plan.
 type task struct {
-	Work flow.Work `json:"work"`
+	Work     flow.Work      `json:"work"`
+	Controls rules.Controls `json:"controls,omitzero"`
 	// Marks identify the outputs of its upstream roots before any plan could read them.
 	Marks []record.Mark `json:"marks,omitempty"`
 	// Changes holds the ids of those that it has not applied.

@@ -18,6 +18,7 @@ import (
 	"github.com/tfseal/tfseal/internal/ledger"
 	"github.com/tfseal/tfseal/internal/preflight"
 	"github.com/tfseal/tfseal/internal/render"
+	"github.com/tfseal/tfseal/internal/rules"
 	"github.com/tfseal/tfseal/internal/run"
 	"github.com/tfseal/tfseal/internal/store"
 	"github.com/tfseal/tfseal/pkg/record"
@@ -137,6 +138,9 @@ func (p *planning) planRoot(ctx context.Context, t task, dir string) (r result, 
 		r.Resources = draft.Review.Counts.ToDestroy()
 		return r, nil
 	}
+	if p.o.applies() {
+		r.Outputs = draft.Outputs
+	}
 	if !r.Changes {
 		return r, bundle.WriteFile(filepath.Join(dir, bundle.ReviewFile), r.Review.WriteJSON)
 	}
@@ -183,6 +187,14 @@ func (p *planning) draft(ctx context.Context, t task) (*flow.Draft, error) {
 		if i := slices.IndexFunc(k.Works, func(old flow.Work) bool { return old.Root().Key() == w.Root().Key() }); i >= 0 {
 			w.Scope = k.Works[i].Scope
 		}
+	}
+	if t.Probe || in.Command == "drift" { // neither can be applied
+		t.Controls, w.Config.ExportOutputs = rules.Controls{}, nil
+	}
+	var err error
+	w.Controls, err = readControls(ctx, p.job, p.checkout, t.Controls)
+	if err != nil {
+		return nil, err
 	}
 	draft, err := p.sys.Plan(ctx, &in, p.checkout, w)
 	if err != nil {

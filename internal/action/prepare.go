@@ -62,6 +62,9 @@ func prepare(ctx context.Context, j *job, standalone bool) (*order, error) {
 	if err == nil {
 		err = p.fill(ctx)
 	}
+	if err == nil {
+		err = p.compilePolicies(ctx)
+	}
 	switch {
 	case err != nil || len(p.faults) > 0:
 		return nil, giveUp(ctx, j, p.o, p.faults, err)

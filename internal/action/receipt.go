@@ -141,14 +141,19 @@ func applyOutputs(j *job, receipts []filed) error {
 	var checks record.Checks
 	var files []string
 	all := record.Conclusions{Completed: record.Yes, IntentExecuted: record.Yes, Converged: record.Yes}
+	exported := exports{}
 	for _, r := range receipts {
 		checks = append(checks, r.Checks...)
+		exported.addApplied(r.Receipt)
 		if r.path != "" {
 			files = append(files, r.path)
 		}
 		all.Completed = worse(all.Completed, r.Conclusions.Completed)
 		all.IntentExecuted = worse(all.IntentExecuted, r.Conclusions.IntentExecuted)
 		all.Converged = worse(all.Converged, r.Conclusions.Converged)
+	}
+	if err := exported.set(j); err != nil {
+		return err
 	}
 	var digest string
 	if m, _, err := receipts[0].Sealed(); err == nil && len(receipts) == 1 {

@@ -64,7 +64,7 @@ func offer(ctx context.Context, j *job, o *order, s *run.Summary, results []resu
 
 	// A run cannot wait for a command, nor for anything after one.
 	stages := slices.DeleteFunc(slices.Clone(s.Stages), func(stage run.Stage) bool { return stage.Mode == record.ByCommand })
-	if err := errors.Join(planOutputs(j, s), stageOutputs(j, s, stages, url)); err != nil {
+	if err := errors.Join(planOutputs(j, s), stageOutputs(j, s, stages, url), exportsOf(s).set(j)); err != nil {
 		return err
 	}
 	if !s.Failed() {

@@ -141,6 +141,7 @@ func openResult(dir string, t task) (result, error) {
 	r := stored
 	r.Plan = run.Plan{
 		Root: t.root(), Failure: stored.Failure, Changes: stored.Changes, Warnings: stored.Warnings, Diagnostics: stored.Diagnostics, Artifact: stored.Artifact,
+		Outputs: stored.Outputs,
 	}
 	switch {
 	case r.Failure != "" || t.Probe:

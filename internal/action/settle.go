@@ -124,5 +124,7 @@ func summarize(j *job, s *run.Summary) {
 func publishRun(ctx context.Context, j *job, s *run.Summary) string {
 	ctx, cancel := detach(ctx)
 	defer cancel()
-	return j.publisher.Publish(ctx, s)
+	url := j.publisher.Publish(ctx, s)
+	announce(ctx, j, s)
+	return url
 }

@@ -23,6 +23,8 @@ type source struct {
 	*applying
 	seal   string
 	setErr error
+	// files are the versions of .tfseal.yml that Approval has read.
+	files rules.Files
 }
 
 // approval is the evidence of approval, which is the same for a whole set.
@@ -85,6 +87,7 @@ func (s *source) rulesFor(ctx context.Context, m *record.Manifest, row *schedule
 	if err != nil {
 		return gate.Rules{}, err
 	}
+	s.files = files
 	inForce, err := files.For(s.in, m.Context.RelativeDirectory, s.environment())
 	inForce.RequireCode = inForce.RequireCode || row != nil && row.Rejection != nil
 	return inForce, err

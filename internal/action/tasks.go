@@ -74,7 +74,7 @@ func (p *preparing) addRules(ctx context.Context, tasks []task) error {
 			return err
 		}
 		inForce, _ := files.For(p.in, w.Config.Dir, w.Config.Environment) // checkSetup reports an error once for each environment
-		w.Policy = inForce.Policy
+		w.Policy, tasks[i].Controls = inForce.Policy, files.Controls(w.Config.Dir, w.Config.Environment)
 		guards := catalog.GuardFiles(p.changed)
 		for _, change := range p.o.Run.Changes {
 			if slices.Contains(tasks[i].Changes, change.ID) {

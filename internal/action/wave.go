@@ -40,6 +40,7 @@ func (w *wave) sortOut(ctx context.Context, results []result) error {
 			continue
 		}
 		p := r.Plan
+		failIfDenied(&p)
 		p.Job, p.Carries, p.Rejection = t.Work.Config.Job, t.Changes, t.Rejection
 		changesOutputs := p.Manifest != nil && p.Manifest.Snapshot.ChangesOutputs
 		if changesOutputs && !w.in.Destroy {

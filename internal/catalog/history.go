@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tfseal/tfseal/internal/config"
 	"github.com/tfseal/tfseal/internal/evidence"
 	"github.com/tfseal/tfseal/internal/github"
 	"github.com/tfseal/tfseal/internal/rules"
@@ -142,7 +141,7 @@ func (h History) addRoots(ctx context.Context, change *Landed) error {
 		return nil //nolint:nilerr // every root is planned
 	}
 	change.Files, change.Guards = append([]string{}, files...), GuardFiles(files)
-	if !slices.Contains(files, config.FileName) {
+	if !slices.ContainsFunc(files, h.config.HoldsRules) {
 		change.Roots, change.Rules = h.Touched(files, nil), schedule.RulesKept
 		return nil
 	}

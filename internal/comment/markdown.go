@@ -107,6 +107,8 @@ func (s view) heading() string {
 	switch {
 	case len(s.Plans) == 0 && s.state == run.Failed:
 		return "## ❌ Nothing was planned · " + subject
+	case s.state == run.Failed && s.plans[0].Denied():
+		return "## ⛔ Denied by policy · " + subject
 	case s.state == run.Planned || s.state == run.Waiting:
 		return "## " + render.Badge(s.Verdict()) + " · " + subject
 	default:

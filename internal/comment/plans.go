@@ -17,6 +17,14 @@ import (
 
 func hasChanges(p run.Plan) bool { return p.Changes && p.Failure == "" }
 
+// showsReview also holds for a plan that will not apply, if a policy or a check objects to it.
+func showsReview(p run.Plan) bool {
+	objects := func(f review.Finding) bool {
+		return f.Accepted == "" && f.Severity != review.Note && slices.Contains([]string{review.PolicyDeny, review.PolicyWarn, review.CheckResult}, f.Rule)
+	}
+	return hasChanges(p) || p.Review != nil && slices.ContainsFunc(p.Review.Findings, objects)
+}
+
 // about starts a section that is about some of the run's roots.
 func (s view) about(label string, plans []run.Plan) string {
 	switch {
@@ -177,7 +185,7 @@ func (s view) reviews(p *page) {
 		// The worst plans get this much even if the others then get nothing.
 		usefulShare = 4000
 	)
-	groups := groupBy(s.where(hasChanges), func(plan run.Plan) string { return render.Fingerprint(plan.Review) })
+	groups := groupBy(s.where(showsReview), func(plan run.Plan) string { return render.Fingerprint(plan.Review) })
 	namesOnly := false
 	for i, group := range groups {
 		first := group[0]

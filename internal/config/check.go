@@ -49,6 +49,15 @@ func (f *File) Policies(dir, environment string) []string {
 	return slices.Compact(folders)
 }
 
+// HoldsRules reports whether a file of the repository is .tfseal.yml, or lies in one of its policy folders.
+func (f *File) HoldsRules(name string) bool {
+	folders := slices.Clone(f.PolicyFolders)
+	for _, e := range f.Roots {
+		folders = append(folders, e.PolicyFolders...)
+	}
+	return name == FileName || slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(name, folder+"/") })
+}
+
 // Checks returns the checks of a folder in an environment, in the order in
 // which they run: the file's, then the root's.
 func (f *File) Checks(dir, environment string) []Check {

@@ -4,6 +4,7 @@
 package policy
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -30,6 +31,13 @@ type Set struct {
 	Folders []string
 	// Files holds the Rego and data files as UTF-8.
 	Files map[string][]byte
+	// Commit is where they were read, or empty for a work tree.
+	Commit string
+}
+
+// Equal reports whether two sets have the same content.
+func (s Set) Equal(other Set) bool {
+	return slices.Equal(s.Folders, other.Folders) && maps.EqualFunc(s.Files, other.Files, bytes.Equal)
 }
 
 // Digest identifies sets by their content, in any order. It is empty if there are none.
@@ -59,7 +67,8 @@ type Result struct {
 	Message string
 }
 
-// Engine evaluates sets against the JSON of a plan of the root in dir.
+// Engine evaluates sets against the JSON of a plan of the root in dir. The first
+// set is the current one, and any others are earlier versions.
 type Engine func(ctx context.Context, sets []Set, dir string, plan io.Reader) ([]Result, error)
 
 // Error is a policy that cannot be compiled or evaluated.

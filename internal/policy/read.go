@@ -36,7 +36,9 @@ func ReadCommit(ctx context.Context, history History, commit string, folders []s
 			return Set{}, notAFile(name)
 		}
 	}
-	return newSet(folders, files)
+	set, err := newSet(folders, files)
+	set.Commit = commit
+	return set, err
 }
 
 // ReadFolders reads folders from a work tree.

@@ -21,6 +21,8 @@ import (
 type Files struct {
 	// All bind in everything: the file now, then those before the changes in the plan.
 	All []*config.File
+	// Commits holds the commit of each file in All.
+	Commits []string
 	// Approval, if set, binds only in this: if it asks for an approval, one is needed.
 	Approval *config.File
 	// Default, if set, is the default branch's. It binds in how and by whom a plan is approved.

@@ -59,7 +59,7 @@ func (s *Source) Files(ctx context.Context, now string, earlier record.EarlierRu
 	if err != nil {
 		return Files{}, err
 	}
-	files := Files{All: []*config.File{current}}
+	files := Files{All: []*config.File{current}, Commits: append([]string{now}, earlier.Commits...)}
 	for _, commit := range earlier.Commits {
 		file, err := s.Before(ctx, commit)
 		if err != nil {

@@ -89,6 +89,8 @@ func (s *Summary) StepOf(p Plan) schedule.Step {
 	switch state := s.StateOf(p); {
 	case state == Deferred:
 		step.Status, step.NeedsUpstream = schedule.Deferred, p.Failure != ""
+	case state == Failed && p.Denied():
+		step.Status, step.Reason = schedule.Failed, "A policy denies the plan."
 	case state == Failed:
 		step.Status, step.Reason = schedule.Failed, "The plan failed."
 	case state == Unchanged:

@@ -140,6 +140,8 @@ type Plan struct {
 	Manifest *record.Manifest `json:"manifest,omitzero"`
 	Artifact string           `json:"artifact,omitempty"`
 	Review   *review.Review   `json:"review,omitzero"`
+	// Outputs holds the exported outputs of a root that has no changes.
+	Outputs record.Outputs `json:"outputs,omitempty"`
 	// Reviewed compares a merged change with the plan that its pull request showed.
 	Reviewed *compare.Result `json:"reviewed,omitzero"`
 
@@ -155,6 +157,9 @@ type Plan struct {
 
 // Failed reports whether the root could not be planned, and waiting will not help.
 func (p Plan) Failed() bool { return p.Failure != "" && p.Wait == nil }
+
+// Denied reports whether a policy denies the plan, which then has both a Failure and a Review.
+func (p Plan) Denied() bool { return p.Manifest != nil && len(p.Manifest.Contents.Controls.Denied) > 0 }
 
 // Reader is a root that follows the planned ones.
 type Reader struct {

@@ -30,6 +30,7 @@ const (
 	Summary  = "tfstory-"
 	Reviewed = "tfreviewed-"
 	Receipt  = "tfreceipt-"
+	Unlock   = "tfunlock-"
 	Errors   = "tferrors-"
 	State    = "tfstate-"
 )

@@ -13,7 +13,7 @@ var (
 	failedEarly = rule{record.ReasonFailed, hold, "Nothing was changed. Fix the cause and run the apply again."}
 	stalePlan   = rule{record.ReasonStale, replan, "Something else was applied since this plan was made. Make a new plan and have it approved."}
 	lockedState = rule{record.ReasonLocked, hold,
-		"Nothing was changed. Run the apply again when the holder has finished. If the holder is gone, release the lock with force-unlock and its id."}
+		"Nothing was changed. Run the apply again when the holder has finished. If the holder is gone, release the lock with the unlock workflow or force-unlock."}
 	failedMidway   = rule{record.ReasonFailed, record.DecisionRecover, "Fix the cause. " + goForward}
 	supersededLate = rule{record.ReasonSuperseded, record.DecisionRecover, "The plan was applied, but a newer revision arrived meanwhile. " + goForward}
 	diverged       = rule{record.ReasonNotConverged, record.DecisionRecover, "The plan was applied. Find out why these resources keep changing. " + goForward}

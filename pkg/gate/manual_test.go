@@ -85,7 +85,7 @@ func refusals() record.Checks {
 	for _, c := range confirmCases {
 		checks = append(checks, c.checks().Failed()...)
 	}
-	for _, c := range slices.Concat(stageCases, policyCases) {
+	for _, c := range slices.Concat(stageCases, policyCases, unlockCases) {
 		checks = append(checks, c.checks().Failed()...)
 	}
 	return slices.DeleteFunc(checks, func(c record.Check) bool { return c.Actual == down || c.Actual == notFound })

@@ -30,18 +30,31 @@ func Evaluate(ctx context.Context, sets []policy.Set, dir string, plan io.Reader
 		return nil, errors.New("policies: the plan is not JSON in UTF-8, or in UTF-16 with a byte order mark")
 	}
 	var results []policy.Result
-	for _, set := range sets {
-		p, err := compile(set, dir)
+	for i, set := range sets {
+		found, err := evaluateSet(ctx, set, dir, input)
+		if err != nil && i > 0 {
+			return nil, fmt.Errorf("%w (that is the version of commit %.12s, which also judges this change; merge its fix in a pull request of its own)", err, set.Commit)
+		}
 		if err != nil {
 			return nil, err
 		}
-		for _, r := range p.rules {
-			found, err := p.evaluate(ctx, r, input)
-			if err != nil {
-				return nil, err
-			}
-			results = append(results, found...)
+		results = append(results, found...)
+	}
+	return results, nil
+}
+
+func evaluateSet(ctx context.Context, set policy.Set, dir string, input ast.Value) ([]policy.Result, error) {
+	p, err := compile(set, dir)
+	if err != nil {
+		return nil, err
+	}
+	var results []policy.Result
+	for _, r := range p.rules {
+		found, err := p.evaluate(ctx, r, input)
+		if err != nil {
+			return nil, err
 		}
+		results = append(results, found...)
 	}
 	return results, nil
 }

@@ -100,7 +100,7 @@ func (s scene) reads() []Stop {
 			return fmt.Sprint(len(jobs) >= 3 && jobs[0].URL != ""), err
 		}},
 		{"RunningJobs", "actions: read", "true", func(x ctx, c client) (string, error) {
-			jobs, err := c.RunningJobs(x)
+			jobs, err := c.RunningJobs(x, 0)
 			return fmt.Sprint(len(jobs) >= 3 && !jobs[0].Started.IsZero()), err
 		}},
 		{"Compare", "contents: read", "ahead [{new.tf old.tf renamed}] false", func(x ctx, c client) (string, error) {
