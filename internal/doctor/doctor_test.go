@@ -157,7 +157,7 @@ func TestFindings(t *testing.T) {
 		"bypass":                 {func(p *patient) { p.environments[0].NoAdminBypass = false }, "warning admin bypass"},
 		"bypass, with the code":  {func(p *patient) { p.environments[0].NoAdminBypass = false; p.input("require-code: true") }, ""},
 		"nobody approves":        {func(p *patient) { p.input("approval: none") }, "warning approval"},
-		"a misspelt mode":        {func(p *patient) { p.input("approval: enviroment") }, "FAULT approval"}, //nolint:misspell // on purpose
+		"a misspelt mode":        {func(p *patient) { p.input("approval: enviroment") }, "FAULT inputs"}, //nolint:misspell // on purpose
 
 		"no variable":          {func(p *patient) { p.recipient = "" }, "FAULT encryption"},
 		"no variable, private": {func(p *patient) { p.recipient, p.config.Private = "", true }, "FAULT encryption"},

@@ -13,15 +13,17 @@ import (
 	"github.com/tfseal/tfseal/internal/flow"
 	"github.com/tfseal/tfseal/internal/github"
 	"github.com/tfseal/tfseal/internal/options"
+	"github.com/tfseal/tfseal/internal/preflight"
+	"github.com/tfseal/tfseal/internal/rules"
+	"github.com/tfseal/tfseal/pkg/gate"
+	"github.com/tfseal/tfseal/pkg/record"
 )
 
 // stage is an environment as one caller applies to it.
 type stage struct {
 	config.Environment
-	caller                    caller
-	selfApproval, requireCode bool
-	// approvers is the workflow's list, which narrows the environment's.
-	approvers []string
+	caller caller
+	rules  gate.Rules
 	// secret names the secret that holds the key, if the caller passes one.
 	secret string
 }
@@ -38,22 +40,33 @@ func (x *examination) stages(checkout *flow.Checkout, cfg *config.File, callers 
 		if !c.applies() {
 			continue
 		}
+		in, err := options.Parse(c.literal)
+		if err != nil {
+			x.about(c.where, "inputs")(Fault, "every run would fail", err.Error())
+			continue
+		}
 		for _, name := range x.environmentsOf(checkout, cfg, c) {
 			s := stage{Environment: cfg.Environment(name), caller: c, secret: reference("secrets", c.key)}
-			s.selfApproval, s.requireCode = c.with["allow-self-approval"] == "true", c.with["require-code"] == "true"
-			listed := c.with["approvers"]
-			if !isExpression(listed) {
-				s.approvers = options.Words(listed)
-			}
-			s.Approval = cmp.Or(s.Approval, c.approval())
-			if isExpression(name + s.Approval) {
+			s.rules, err = rules.Files{All: []*config.File{cfg}}.For(in, ".", name)
+			switch {
+			case isExpression(name + cmp.Or(s.Approval, c.approval())):
 				x.about(c.where, "environment")(Unknown, "an expression chooses the environment or its approval", "tfseal doctor --environment NAME")
-			} else {
+			case err != nil:
+				x.about("environment "+name, "reviewers")(Fault, "the lists of approvers have no login in common", err.Error())
+			default:
 				stages = append(stages, s)
 			}
 		}
 	}
 	return stages
+}
+
+// literal returns an input's text, unless only a run knows it or another check reads it.
+func (c caller) literal(input string) string {
+	if isExpression(c.with[input]) || input == "encryption-recipient" {
+		return ""
+	}
+	return c.with[input]
 }
 
 func (x *examination) environmentsOf(checkout *flow.Checkout, cfg *config.File, c caller) (names []string) {
@@ -84,18 +97,13 @@ func (x *examination) environment(ctx context.Context, s stage) {
 	case err != nil && !errors.Is(err, github.ErrNotFound):
 		say(Fault, "it cannot be checked: "+err.Error(), "Run doctor again, with a token that can read the repository's actions.")
 		return
-	case s.Approval == "environment" && e.Reviewers == nil:
-		found := "it has no required reviewers, so every apply is refused"
-		if err != nil {
-			found = "it does not exist, and a run would create it with no reviewers"
+	case s.rules.Mode == record.ByEnvironment:
+		x.reviewers(ctx, subject, s)
+		if e.Reviewers != nil {
+			x.protections(subject, s, e)
 		}
-		x.about(subject, "reviewers")(Fault, found, x.addReviewer(s.Name)...)
-	case s.Approval == "environment":
-		x.reviewers(subject, s, e)
-	case s.Approval == "command":
+	case s.rules.Mode == record.ByCommand:
 		say(OK, "a second person with write access names the code")
-	case s.Approval != "none":
-		say(Fault, s.Approval+" is no approval mode", "Use environment, command or none.")
 	case s.Production || strings.EqualFold(s.Name, flow.DefaultEnvironment):
 		say(Warning, "nobody approves, and this is production", "Use approval: environment or command.")
 	default:
@@ -118,36 +126,36 @@ func (x *examination) addReviewer(environment string) []string {
 	return fix
 }
 
-func (x *examination) reviewers(subject string, s stage, e github.Environment) {
-	rule, settings := e.Reviewers, "In Settings > Environments > "+e.Name+", "
-	var names []string
-	for _, user := range rule.Users {
-		names = append(names, user.Login)
-	}
-	for _, list := range [][]string{s.Approvers, s.approvers} {
-		names = slices.DeleteFunc(names, func(login string) bool {
-			return len(list) > 0 && !slices.ContainsFunc(list, func(listed string) bool { return strings.EqualFold(listed, login) })
-		})
-	}
-	groups := len(rule.Teams) + rule.Hidden
-	for _, team := range rule.Teams {
-		names = append(names, "team "+team.Slug)
-	}
+// reviewers asks what the action asks before it plans.
+func (x *examination) reviewers(ctx context.Context, subject string, s stage) {
 	say := x.about(subject, "reviewers")
+	approvers, fault, err := preflight.Environment(ctx, x.client, s.Name, s.rules)
+	names := strings.Join(approvers.Logins, ", ")
 	switch {
-	case len(names)+groups == 0:
-		say(Fault, "no required reviewer may approve", settings+"add a reviewer who is among the approvers, if those are listed.")
-	case len(names) == 1 && groups == 0 && !s.selfApproval:
-		say(Warning, "only "+names[0]+" can approve, and never their own changes", settings+"add a second reviewer. If you work alone, set allow-self-approval.")
+	case err != nil:
+		say(Unknown, err.Error(), "Run doctor again.")
+	case fault != "":
+		say(Fault, fault, x.addReviewer(s.Name)...)
+	case approvers.More:
+		say(OK, strings.TrimPrefix(names+" and the members of a team", " and "))
+	case len(approvers.Logins) == 1 && !s.rules.UnsafeAllowSelfApproval:
+		say(Warning, "only "+names+" can approve, and never their own changes", inSettings(s.Name)+"add a second reviewer. If you work alone, set allow-self-approval.")
 	default:
-		say(OK, cmp.Or(strings.Join(names, ", "), "some whom this token cannot see"))
+		say(OK, names)
 	}
+}
 
-	say = x.about(subject, "self-review")
+func inSettings(environment string) string {
+	return "In Settings > Environments > " + environment + ", "
+}
+
+func (x *examination) protections(subject string, s stage, e github.Environment) {
+	rule, settings := e.Reviewers, inSettings(e.Name)
+	say := x.about(subject, "self-review")
 	switch {
-	case s.selfApproval && rule.PreventSelfReview:
+	case s.rules.UnsafeAllowSelfApproval && rule.PreventSelfReview:
 		say(Fault, "the workflow allows self-approval, but GitHub prevents it", settings+"turn off Prevent self-review, or remove allow-self-approval.")
-	case s.selfApproval:
+	case s.rules.UnsafeAllowSelfApproval:
 		say(Warning, "whoever requests a change can approve it", "Remove allow-self-approval once there is a second maintainer.")
 	case rule.PreventSelfReview:
 		say(OK, "prevented")
@@ -159,10 +167,10 @@ func (x *examination) reviewers(subject string, s stage, e github.Environment) {
 	switch {
 	case !e.CanAdminsBypass:
 		say(OK, "off")
-	case s.requireCode:
+	case s.rules.RequireCode:
 		say(OK, "on, but require-code tells an approval from a bypass")
 	default:
-		say(Warning, "on, and a bypass may leave no record", settings+"turn off Allow administrators to bypass, or set require-code.")
+		say(Warning, "on, so an administrator who is not a required reviewer by name must paste the code", settings+"turn off Allow administrators to bypass, or set require-code.")
 	}
 }
 
