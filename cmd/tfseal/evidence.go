@@ -63,8 +63,8 @@ Given a receipt, it prints what Terraform printed during that apply.`,
 func (a *app) audit() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit",
-		Short: "Check bundles and receipts, and print the ledger of applies and refusals",
-		Long: `Check bundles and receipts, and print the ledger of applies and refusals. Files
+		Short: "Check bundles and receipts, and list the applies and refusals",
+		Long: `Check bundles and receipts, and list the applies and refusals. Files
 need no network and no key; with the key, the plan's own bytes are checked too.
 Given a run, a pull request or dates, it collects the receipts from GitHub.`,
 		Example: `  tfseal audit --bundle ../plan
@@ -101,7 +101,7 @@ Given a run, a pull request or dates, it collects the receipts from GitHub.`,
 			return err
 		}
 		defer remove()
-		auditor := &audit.Auditor{Temp: temp, Keys: s.In.Keys}
+		auditor := &audit.Auditor{Temp: temp, Keys: s.In.Keys, Now: a.sys.Now()}
 		if q == (audit.Query{}) {
 			err = auditor.Files(bundles, receipts)
 		} else {
@@ -110,11 +110,16 @@ Given a run, a pull request or dates, it collects the receipts from GitHub.`,
 		if err != nil {
 			return err
 		}
-		ledger := auditor.Ledger()
-		if err := ledger.Write(a.stdout, *format); err != nil {
+		report := auditor.Report()
+		if err := report.Write(a.stdout, *format); err != nil {
 			return err
 		}
-		return ledger.Err()
+		if *format != "table" {
+			for _, note := range report.Notes() {
+				a.sys.Warn(note)
+			}
+		}
+		return report.Err()
 	})
 }
 

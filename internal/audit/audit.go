@@ -1,5 +1,5 @@
 // Package audit checks bundles and receipts long after the fact, and lists
-// them as a ledger. It shows that the evidence is whole and fits together. It
+// them in a report. It shows that the evidence is whole and fits together. It
 // cannot show who wrote it: only a signature does that.
 package audit
 
@@ -15,20 +15,24 @@ import (
 	"github.com/tfseal/tfseal/pkg/record"
 )
 
-// Auditor gathers a ledger.
+// Auditor gathers a report.
 type Auditor struct {
 	// Temp is a private folder for downloads and opened payloads.
 	Temp string
 	// Keys open encrypted payloads. Without them the plan's own bytes go unchecked.
 	Keys bundle.Keys
+	// Now is the time of the audit, from which retention is counted.
+	Now time.Time
 
-	ledger Ledger
+	report Report
 }
 
-// Ledger is what an audit found.
-type Ledger struct {
+// Report is what an audit found.
+type Report struct {
 	Receipts []Entry  `json:"receipts"`
 	Bundles  []Bundle `json:"bundles"`
+	// Retention is set for a pull request or a range of days.
+	Retention *Retention `json:"retention,omitzero"`
 }
 
 // Status says how a piece of evidence stands.
@@ -41,6 +45,8 @@ const (
 	Unreadable Status = "unreadable"
 	Expired    Status = "expired"
 	FromFork   Status = "from-fork"
+	// LedgerOnly is what tfseal's ledger recorded, where GitHub has no receipt.
+	LedgerOnly Status = "ledger-only"
 )
 
 // Finding is the verdict on one file, folder or artifact.
@@ -78,7 +84,8 @@ type Entry struct {
 	Mode        record.Mode `json:"approval_mode"`
 	// Approver is empty unless someone approved these very bytes.
 	Approver string `json:"approved_by"`
-	// Outcome is applied, verified, refused or needs-recovery.
+	// Outcome is applied, verified, refused or needs-recovery. From the
+	// ledger it is applied, failed, rejected or expired.
 	Outcome  string          `json:"outcome"`
 	Decision record.Decision `json:"decision"`
 	Reason   record.Reason   `json:"reason"`
@@ -101,20 +108,20 @@ type Bundle struct {
 	Finding
 }
 
-// Ledger returns what was gathered, oldest first.
-func (a *Auditor) Ledger() Ledger {
-	slices.SortStableFunc(a.ledger.Receipts, func(x, y Entry) int { return x.FinishedAt.Compare(y.FinishedAt) })
-	return a.ledger
+// Report returns what was gathered, oldest first.
+func (a *Auditor) Report() Report {
+	slices.SortStableFunc(a.report.Receipts, func(x, y Entry) int { return x.FinishedAt.Compare(y.FinishedAt) })
+	return a.report
 }
 
 // Err names every fault. Its exit code is 65 if a record cannot be read, and
 // else that of a wrong digest.
-func (l Ledger) Err() error {
+func (r Report) Err() error {
 	var findings []Finding
-	for _, b := range l.Bundles {
+	for _, b := range r.Bundles {
 		findings = append(findings, b.Finding)
 	}
-	for _, e := range l.Receipts {
+	for _, e := range r.Receipts {
 		findings = append(findings, e.Finding)
 	}
 	code, faults := record.ReasonPlanDigest.ExitCode(), []error(nil)

@@ -31,11 +31,11 @@ func applied(t *testing.T) string {
 	return dir
 }
 
-func files(t *testing.T, bundles []string, receipts ...string) Ledger {
+func files(t *testing.T, bundles []string, receipts ...string) Report {
 	t.Helper()
 	a := new(Auditor) // with no key and no zip it needs no folder
 	must(t, a.Files(bundles, receipts))
-	return a.Ledger()
+	return a.Report()
 }
 
 func TestAnyAlteredByteIsFoundWithoutTheKey(t *testing.T) {
@@ -122,7 +122,7 @@ func TestCellsStayText(t *testing.T) {
 		"TRUE":                 "'TRUE",
 	} {
 		var out bytes.Buffer
-		must(t, Ledger{Receipts: []Entry{{Root: cell}}}.Write(&out, "csv"))
+		must(t, Report{Receipts: []Entry{{Root: cell}}}.Write(&out, "csv"))
 		rows, err := csv.NewReader(&out).ReadAll()
 		must(t, err)
 		if got := rows[1][slices.Index(rows[0], "root")]; got != want {
@@ -133,7 +133,7 @@ func TestCellsStayText(t *testing.T) {
 
 func TestTableShowsNoControlCharacter(t *testing.T) {
 	var out strings.Builder
-	must(t, Ledger{Receipts: []Entry{{Root: "a\x1b[2J\nb", Approver: "c\td"}}}.Write(&out, "table"))
+	must(t, Report{Receipts: []Entry{{Root: "a\x1b[2J\nb", Approver: "c\td"}}}.Write(&out, "table"))
 	if text := out.String(); strings.Count(text, "\n") != 2 || !strings.Contains(text, `a\u001b[2J b`) || !strings.Contains(text, "c d") {
 		t.Errorf("%q", text)
 	}

@@ -28,7 +28,7 @@ type Query struct {
 }
 
 // Collect downloads and audits the receipts that q chooses. If it cannot have
-// all of them it fails, since a ledger with a gap would look whole.
+// all of them it fails, since a report with a gap would look whole.
 func (a *Auditor) Collect(ctx context.Context, client *github.Client, q Query) error {
 	repository, err := client.Repository(ctx)
 	if err != nil {
@@ -61,10 +61,16 @@ func (a *Auditor) Collect(ctx context.Context, client *github.Client, q Query) e
 			return err
 		}
 		if q.PullRequest == 0 || belongs(e, artifact, pull) {
-			a.ledger.Receipts = append(a.ledger.Receipts, e)
+			a.report.Receipts = append(a.report.Receipts, e)
 		}
 	}
-	return nil
+	if q.Run != 0 {
+		return nil
+	}
+	if q.From.Before(pull.Created) {
+		q.From = pull.Created
+	}
+	return a.fillFromLedger(ctx, client, repository, q)
 }
 
 // belongs goes by the manifest, since a run that applies by command, or after

@@ -62,24 +62,24 @@ func (a archive) upload(name string, trigger githubtest.Trigger, pull int) *gith
 	return run
 }
 
-func (a archive) collect(q Query) (Ledger, error) {
+func (a archive) collect(q Query) (Report, error) {
 	client, err := github.New(github.Options{Repository: a.Repository(), Token: a.Token("auditor", nil), APIURL: a.URL(), HTTP: a.Client(), Sleep: a.Sleep})
 	must(a.t, err)
 	auditor := &Auditor{Temp: a.t.TempDir()}
 	err = auditor.Collect(a.t.Context(), client, q)
-	return auditor.Ledger(), err
+	return auditor.Report(), err
 }
 
 func (a archive) want(q Query, code int, want ...string) {
 	a.t.Helper()
-	ledger, err := a.collect(q)
+	report, err := a.collect(q)
 	must(a.t, err)
 	var got []string
-	for _, e := range ledger.Receipts {
+	for _, e := range report.Receipts {
 		got = append(got, fmt.Sprint(strings.TrimPrefix(strings.Fields(e.Source)[0], artifactPrefix), " ", e.Status))
 	}
-	if diff := cmp.Diff(want, got, cmpopts.SortSlices(strings.Compare)); diff != "" || exit.Code(ledger.Err()) != code {
-		a.t.Errorf("%+v: %v\n%s", q, ledger.Err(), diff)
+	if diff := cmp.Diff(want, got, cmpopts.SortSlices(strings.Compare)); diff != "" || exit.Code(report.Err()) != code {
+		a.t.Errorf("%+v: %v\n%s", q, report.Err(), diff)
 	}
 }
 

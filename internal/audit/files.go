@@ -22,8 +22,8 @@ func (a *Auditor) Files(bundles, receipts []string) error {
 		}
 	}
 	for _, path := range receipts {
-		before := len(a.ledger.Receipts)
-		if a.addReceipts(path); len(a.ledger.Receipts) == before {
+		before := len(a.report.Receipts)
+		if a.addReceipts(path); len(a.report.Receipts) == before {
 			return exit.Errorf(exit.Unreadable, "%s holds no receipt", path)
 		}
 	}
@@ -49,7 +49,7 @@ func isZip(path string) bool { return strings.EqualFold(filepath.Ext(path), ".zi
 // addReceipts reads a receipt, or all those under a folder. Every JSON file
 // there but a review counts as one, so that damage cannot hide a receipt.
 func (a *Auditor) addReceipts(path string) {
-	add := func(e Entry) { a.ledger.Receipts = append(a.ledger.Receipts, e) }
+	add := func(e Entry) { a.report.Receipts = append(a.report.Receipts, e) }
 	if info, err := os.Stat(path); err == nil && !info.IsDir() {
 		add(a.receiptIn(path, path))
 		return
@@ -84,7 +84,7 @@ func (a *Auditor) addBundle(path string) {
 	if err != nil {
 		found.Finding = unreadable(path, err)
 	}
-	a.ledger.Bundles = append(a.ledger.Bundles, found)
+	a.report.Bundles = append(a.report.Bundles, found)
 }
 
 func (a *Auditor) checkBundle(path string) (found Bundle, err error) {
@@ -138,17 +138,17 @@ func (b *Bundle) digest(name, want string, got gate.Fact) bool {
 
 // match ties receipts to bundles. Nothing but a receipt's seal pins a manifest.
 func (a *Auditor) match() {
-	l := &a.ledger
-	for i, e := range l.Receipts {
-		if len(l.Bundles) > 0 && e.Seal != "" && !slices.ContainsFunc(l.Bundles, func(b Bundle) bool { return b.Seal == e.Seal }) {
-			l.Receipts[i].fault("its seal is %s, but %s has %q: that is another plan, or its manifest was altered", e.Seal, l.Bundles[0].Source, l.Bundles[0].Seal)
+	r := &a.report
+	for i, e := range r.Receipts {
+		if len(r.Bundles) > 0 && e.Seal != "" && !slices.ContainsFunc(r.Bundles, func(b Bundle) bool { return b.Seal == e.Seal }) {
+			r.Receipts[i].fault("its seal is %s, but %s has %q: that is another plan, or its manifest was altered", e.Seal, r.Bundles[0].Source, r.Bundles[0].Seal)
 		}
 	}
-	for i := range l.Bundles {
-		b := &l.Bundles[i]
+	for i := range r.Bundles {
+		b := &r.Bundles[i]
 		switch {
 		case b.Seal == "":
-		case slices.ContainsFunc(l.Receipts, func(e Entry) bool { return e.Seal == b.Seal }):
+		case slices.ContainsFunc(r.Receipts, func(e Entry) bool { return e.Seal == b.Seal }):
 			b.Checked = append([]string{"manifest"}, b.Checked...)
 		default:
 			b.NotChecked = append(b.NotChecked, "the manifest, for which there is no receipt; its seal is "+b.Seal)

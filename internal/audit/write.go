@@ -18,19 +18,19 @@ import (
 	"github.com/tfseal/tfseal/pkg/record"
 )
 
-// Write prints the ledger as a table, json or csv.
-func (l Ledger) Write(w io.Writer, format string) error {
+// Write prints the report as a table, json or csv.
+func (r Report) Write(w io.Writer, format string) error {
 	switch format {
 	case "json":
-		data, err := json.Marshal(l, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+		data, err := json.Marshal(r, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
 		if err == nil {
 			_, err = w.Write(append(data, '\n'))
 		}
 		return err
 	case "csv":
-		return l.csv(w)
+		return r.csv(w)
 	default:
-		return l.table(w)
+		return r.table(w)
 	}
 }
 
@@ -41,14 +41,14 @@ func (e Entry) finished() string {
 	return e.FinishedAt.UTC().Format(time.RFC3339)
 }
 
-func (l Ledger) table(out io.Writer) error {
+func (r Report) table(out io.Writer) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	if len(l.Receipts) == 0 {
+	if len(r.Receipts) == 0 {
 		fmt.Fprintln(w, "No receipt was found.")
 	} else {
 		fmt.Fprintln(w, "FINISHED\tROOT\tHEAD\tCODE\tAPPROVED BY\tOUTCOME\tCOMPLETED\tINTENT\tCONVERGED\tRECEIPT")
 	}
-	for _, e := range l.Receipts {
+	for _, e := range r.Receipts {
 		outcome, approver, status := e.Outcome, e.Approver, string(e.Status)
 		if e.Reason != "" {
 			outcome += fmt.Sprintf(": %s (%d)", e.Reason, *e.ExitCode)
@@ -68,7 +68,7 @@ func (l Ledger) table(out io.Writer) error {
 		}
 		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
-	for i, b := range l.Bundles {
+	for i, b := range r.Bundles {
 		if i == 0 {
 			fmt.Fprintln(w)
 		}
@@ -81,14 +81,17 @@ func (l Ledger) table(out io.Writer) error {
 			fmt.Fprintln(w, "  not checked:", what)
 		}
 	}
+	for _, note := range r.Notes() {
+		fmt.Fprintf(w, "\n%s\n", note)
+	}
 	return w.Flush()
 }
 
-func (l Ledger) csv(w io.Writer) error {
+func (r Report) csv(w io.Writer) error {
 	rows := [][]string{strings.Fields(`finished_at root environment head_sha plan_digest_sha256 seal code verdict
 		approval_mode approved_by outcome decision reason apply_completed approved_intent_executed configuration_converged
 		repository receipt_digest_sha256 source status faults exit_code run_id attempt pull_request`)}
-	for _, e := range l.Receipts {
+	for _, e := range r.Receipts {
 		row := []string{
 			e.finished(), e.Root, e.Environment, e.Head, e.PlanDigest, e.Seal, e.Code, e.Verdict,
 			string(e.Mode), e.Approver, e.Outcome, string(e.Decision), string(e.Reason), string(e.Completed), string(e.IntentExecuted), string(e.Converged),
