@@ -133,7 +133,8 @@ func HoldsCredential(parent, member plan.Value) bool {
 // mayEmbedCredential spares most strings the search for shapes. What it passes
 // over is still hidden where it is shown, but its copies are not.
 func mayEmbedCredential(raw []byte) bool {
-	return len(raw) > minPhrase && (tokenLength(raw[1:]) > 0 || bytes.ContainsAny(raw, `@=\`))
+	has := func(c byte) bool { return bytes.IndexByte(raw, c) >= 0 }
+	return len(raw) > minPhrase && (tokenLength(raw[1:]) > 0 || has('@') || has('=') || has('\\'))
 }
 
 // addCredential adds a string, unless it only says where a secret is kept.

@@ -23,8 +23,8 @@ type differ struct {
 	values  bool
 	secrets *redact.Secrets
 
-	change     *plan.Change
-	path, text []byte
+	change                   *plan.Change
+	path, before, after, key []byte
 	// forcing has the paths that force a replacement as true, and the paths
 	// that lead to them as false.
 	forcing map[string]bool
@@ -117,59 +117,72 @@ func (d *differ) hidden(p pair) {
 	if !p.unknown.HasTrue() && p.beforeMask.IsTrue() == p.afterMask.IsTrue() && fingerprint(p.before) == fingerprint(p.after) {
 		return
 	}
-	var before, after string
+	d.before, d.after = d.before[:0], d.after[:0]
 	if p.before.Kind() != plan.Null {
-		before = Hidden
+		d.before = append(d.before, Hidden...)
 	}
 	if p.unknown.IsTrue() {
-		after = Unknown
+		d.after = append(d.after, Unknown...)
 	} else if p.after.Kind() != plan.Null || p.unknown.HasTrue() {
-		after = Hidden
+		d.after = append(d.after, Hidden...)
 	}
-	d.emit(before, after)
+	d.emit()
 }
 
 func (d *differ) leaf(p pair) {
-	after := Unknown
-	if !p.unknown.IsTrue() {
-		after = d.show(p.after, p.afterMask)
+	d.before = d.show(d.before[:0], p.before, p.beforeMask)
+	if p.unknown.IsTrue() {
+		d.after = append(d.after[:0], Unknown...)
+	} else {
+		d.after = d.show(d.after[:0], p.after, p.afterMask)
 	}
-	d.emit(d.show(p.before, p.beforeMask), after)
+	d.emit()
 }
 
-func (d *differ) show(v, mask plan.Value) string {
+func (d *differ) show(out []byte, v, mask plan.Value) []byte {
 	switch {
 	case v.Kind() == plan.Null:
-		return ""
+		return out
 	case !d.values || mask.HasTrue():
-		return Hidden
+		return append(out, Hidden...)
 	}
-	d.text = appendJSON(d.text[:0], v)
-	return string(d.text)
+	return appendJSON(out, v)
 }
 
-func (d *differ) emit(before, after string) {
-	op := "~"
-	if before == "" {
-		op = "+"
-	} else if after == "" {
-		op = "-"
-	}
+// emit records that the current path changes from d.before to d.after.
+func (d *differ) emit() {
 	path := d.path
 	if len(path) == 0 {
 		path = []byte("value") // the whole object is sensitive or unknown
 	}
 	forces := d.forces()
-	d.text = append(append(d.text[:0], path...), 0) // JSON text holds no NUL
-	d.text = append(append(d.text, before...), 0)
-	d.text = strconv.AppendBool(append(d.text, after...), forces)
-	a := d.distinct[string(d.text)]
+	d.key = append(append(d.key[:0], path...), 0) // JSON text holds no NUL
+	d.key = append(append(d.key, d.before...), 0)
+	d.key = append(append(d.key, d.after...), 0)
+	if forces {
+		d.key = append(d.key, '!')
+	}
+	a := d.distinct[string(d.key)]
 	if a == nil {
-		key := string(d.text)
-		a = &Attribute{Path: key[:len(path)], Op: op, Before: before, After: after, ForcesReplacement: forces}
+		key := string(d.key)
+		a = newAttribute(key, forces)
 		d.distinct[key] = a
 	}
 	d.found = append(d.found, a)
+}
+
+// newAttribute shares its text with key, to save memory.
+func newAttribute(key string, forces bool) *Attribute {
+	a := &Attribute{Op: "~", ForcesReplacement: forces}
+	a.Path, key, _ = strings.Cut(key, "\x00")
+	a.Before, key, _ = strings.Cut(key, "\x00")
+	a.After, _, _ = strings.Cut(key, "\x00")
+	if a.Before == "" {
+		a.Op = "+"
+	} else if a.After == "" {
+		a.Op = "-"
+	}
+	return a
 }
 
 // forces reports whether the current path is, holds or lies inside one that

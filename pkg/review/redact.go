@@ -72,6 +72,9 @@ func (h *redactor) address(s string) string {
 
 // path hides secrets in every step but the first, which the provider names.
 func (h *redactor) path(s string) string {
+	if !strings.ContainsAny(s, `."`) {
+		return s
+	}
 	var out strings.Builder
 	for i := 0; i < len(s); {
 		end := len(s)
