@@ -118,6 +118,14 @@ func (a *applying) trackedChanges(ctx context.Context, now source.Tree) ([]strin
 			changes = append(changes, name+" (a submodule with changes)")
 		}
 	}
+	if len(changes) > 0 || a.manifest.Source.TrackedDigest == "" {
+		return changes, nil
+	}
+	// Git sees no change in a file that the plan job fetched and this job did not.
+	pointers, submodules := source.Unfetched(a.checkout.Top, tracked)
+	for _, name := range slices.Concat(pointers, submodules) {
+		changes = append(changes, name+" (not fetched here)")
+	}
 	return changes, nil
 }
 

@@ -90,6 +90,9 @@ func (s *Session) receiptOutput(file string) (string, error) {
 		file = filepath.Join(file, receiptFile)
 	}
 	data, err := bundle.ReadRecord(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", errors.New("this is no receipt; name one receipt's file, or its artifact's zip")
+	}
 	if err != nil {
 		return "", err
 	}
@@ -143,8 +146,8 @@ func (s *Session) decrypt(from, into string) error {
 		return s.decryptFile(state, into)
 	case filepath.Ext(from) == ".age" && !isFolder(from) && filepath.Base(from) != bundle.SealedPayload:
 		return s.decryptFile(from, into)
-	case exists(filepath.Join(from, receiptFile)) && !exists(filepath.Join(from, bundle.ManifestFile)):
-		return fmt.Errorf("%s holds a receipt; to read its output, run tfseal open --receipt", given)
+	case isReceipt(from), isReceipt(filepath.Join(from, receiptFile)) && !holdsBundle(from):
+		return fmt.Errorf("%s is a receipt; to read its output, run tfseal open --receipt", given)
 	}
 	b, err := bundle.Open(from)
 	if err != nil {

@@ -17,7 +17,7 @@ func checkReceiptPath(path string) error {
 		return nil
 	}
 	if exists(path) {
-		if data, err := bundle.ReadRecord(path); err != nil || !isReceipt(data) {
+		if !isReceipt(path) {
 			return exit.Errorf(exit.Usage, "receipt: %s exists and is no receipt, so nothing was done; name another file", path)
 		}
 		return nil
@@ -32,8 +32,12 @@ func checkReceiptPath(path string) error {
 	return nil
 }
 
-func isReceipt(data []byte) bool {
-	_, err := record.ParseReceipt(data)
+func isReceipt(file string) bool {
+	data, err := bundle.ReadRecord(file)
+	if err != nil {
+		return false
+	}
+	_, err = record.ParseReceipt(data)
 	return err == nil
 }
 

@@ -10,7 +10,7 @@ import (
 
 var (
 	changedTracked = rule{record.ReasonSourceDigest, replan,
-		"Apply from a checkout like the plan's, with the same LFS files and submodules. If a step edits a tracked file, run it before both jobs or list the file in carry. " + planAgain}
+		"Undo these changes and run the apply again, or make a new plan and have it approved. If a step edits a tracked file, run it before both plan and apply, or list the file in carry."}
 	changedCarried = rule{record.ReasonSourceDigest, hold, "Stop whatever writes to these files, and run the apply again."}
 	otherProvider  = rule{record.ReasonExecutable, hold, "Remove that setting from the job that applies, so that the providers in the lock file carry out the plan."}
 )

@@ -146,7 +146,9 @@ func TestAPlaceholderForAFileIsRefusedByName(t *testing.T) {
 		x.plan()
 		x.edit(files{"../tools/run.sh": "false"})
 		x.refused(record.ReasonSourceDigest, record.DecisionReplan).says("tools (a submodule with changes)")
-		x.edit(files{"../tools/run.sh": "true"})
+		fetch("deinit", "--force", "tools")
+		x.refused(record.ReasonSourceDigest, record.DecisionReplan).says("tools (not fetched here)")
+		fetch("update", "--init")
 		x.apply().applied()
 	})
 }
