@@ -19,7 +19,7 @@ var (
 func (r *reader) entry(_ string, n *yaml.Node) Entry {
 	e := Entry{line: n.Line}
 	r.mapping("a root", n, r.entryFields(&e), "path")
-	// How deep such a glob's folders lie is known only to Expand.
+	// Only Expand knows how deep the folders of such a glob are.
 	if e.Path == "" || strings.Contains(e.Path, "**") || strings.Contains(e.Path, "{") {
 		return e
 	}
@@ -93,7 +93,7 @@ func (r *reader) outputName(key string, n *yaml.Node) string {
 	return s
 }
 
-// isSetting tells key=value from a file's name, as terraform init does.
+// isSetting distinguishes key=value from a file's name, as terraform init does.
 func isSetting(backendConfig string) bool { return strings.Contains(backendConfig, "=") }
 
 // template refuses a mistyped placeholder, which would give every environment
@@ -179,7 +179,8 @@ func (r *reader) checkTargets(f *File) {
 	listed := map[string]bool{"": true}
 	for _, e := range f.Environments {
 		if e.Name != "" {
-			names, listed[strings.ToLower(e.Name)] = append(names, e.Name), true
+			names = append(names, e.Name)
+			listed[strings.ToLower(e.Name)] = true
 		}
 	}
 	for _, e := range f.Roots {

@@ -145,7 +145,8 @@ type expansion struct {
 func (x *expansion) include(e *Entry, root Root) {
 	environment := strings.ToLower(root.Environment)
 	name, dir := [2]string{root.Name, environment}, [2]string{root.Dir, environment}
-	switch owner, other := x.owners[name], x.policies[dir]; {
+	owner, other := x.owners[name], x.policies[dir]
+	switch {
 	case owner == e:
 		x.add(e.line, "name %s would stand for several folders that match %s; remove it", quote(e.Name), quote(e.Path))
 	case owner != nil:
@@ -158,7 +159,8 @@ func (x *expansion) include(e *Entry, root Root) {
 	x.owners[name], x.policies[dir] = e, e
 	x.checkInputs(e.line, root.Dir, Inputs{VarFiles: root.VarFiles, BackendConfig: root.BackendConfig})
 	x.checkInside(e.line, root.Dir, root.Carry)
-	x.roots, x.lines = append(x.roots, root), append(x.lines, e.line)
+	x.roots = append(x.roots, root)
+	x.lines = append(x.lines, e.line)
 }
 
 func samePolicy(a, b *Entry) bool {
@@ -170,7 +172,8 @@ func samePolicy(a, b *Entry) bool {
 func (x *expansion) checkDependencies() {
 	needs, lines := map[string][]string{}, map[string]int{}
 	for i, root := range x.roots {
-		needs[root.Name], lines[root.Name] = append(needs[root.Name], root.DependsOn...), x.lines[i]
+		needs[root.Name] = append(needs[root.Name], root.DependsOn...)
+		lines[root.Name] = x.lines[i]
 	}
 	names := slices.Sorted(maps.Keys(needs))
 	for i, root := range x.roots {
@@ -191,9 +194,11 @@ func findCycle(names []string, needs map[string][]string) []string {
 	var visit func(trail, next []string) []string
 	visit = func(trail, next []string) []string {
 		for _, name := range next {
-			if done, started := finished[name]; done {
+			done, started := finished[name]
+			if done {
 				continue
-			} else if started {
+			}
+			if started {
 				return append(trail[slices.Index(trail, name):], name)
 			}
 			finished[name] = false

@@ -62,7 +62,7 @@ func quote(s string) string {
 }
 
 // hint names the known word that was probably meant, or else the choices.
-// Past the faults that will be shown it saves the search.
+// It skips the search once there are more faults than will be shown.
 func (fs faults) hint(word string, known []string) string {
 	if len(fs) > maxFaultsShown {
 		return "check the spelling"

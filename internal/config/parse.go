@@ -23,7 +23,8 @@ var (
 func Parse(data []byte) (*File, error) {
 	var r reader
 	f := &File{}
-	if top := r.document(data); top != nil && r.readable(top) {
+	top := r.document(data)
+	if top != nil && r.readable(top) {
 		r.mapping("the file", top, r.fileFields(f))
 		r.checkTargets(f)
 		r.checkCheckNames(f)
@@ -39,7 +40,8 @@ func Parse(data []byte) (*File, error) {
 func (r *reader) readable(top *yaml.Node) bool {
 	for i := 0; top.Kind == yaml.MappingNode && i+1 < len(top.Content); i += 2 {
 		n := top.Content[i+1]
-		if v, ok := integer(n); top.Content[i].Value == "version" && ok && v > Version {
+		v, ok := integer(n)
+		if top.Content[i].Value == "version" && ok && v > Version {
 			r.add(n.Line, "version %d is newer than this tfseal, which reads version %d; upgrade tfseal", v, Version)
 			return false
 		}
@@ -142,7 +144,7 @@ func (r *reader) exception(_ string, n *yaml.Node) (e review.Exception) {
 	return e
 }
 
-// validate gives a line to what the review would refuse in a policy of one item.
+// validate reports at the node's line what the review would refuse in a policy of one item.
 func (r *reader) validate(n *yaml.Node, p review.Policy) {
 	if err := p.Validate(); err != nil {
 		r.add(n.Line, "%s", strings.Replace(err.Error(), ", item 1:", ":", 1))

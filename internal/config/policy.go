@@ -11,7 +11,7 @@ import (
 
 // Policy returns the file's part of the policy for a folder in an environment.
 //
-// Doubt never loosens it. A folder that is listed only for other environments
+// Where the file is ambiguous, the result is the stricter. A folder that is listed only for other environments
 // keeps its scope and stateful types but not its exceptions, and where several
 // entries apply, an exception counts only if all of them have it.
 func (f *File) Policy(dir, environment string) review.Policy {

@@ -22,7 +22,7 @@ const (
 )
 
 // reader turns YAML nodes into values. Where a node is not what was asked for,
-// it records a fault and gives the zero value.
+// it records an error and returns the zero value.
 type reader struct{ faults }
 
 // document returns the top node, or nil if the file is empty or unreadable.
@@ -33,7 +33,8 @@ func (r *reader) document(data []byte) *yaml.Node {
 	}
 	text := transform.NewReader(bytes.NewReader(data), encoding.BOMOverride(transform.Nop))
 	var top *yaml.Node
-	for decoder := yaml.NewDecoder(text); ; {
+	decoder := yaml.NewDecoder(text)
+	for {
 		var doc yaml.Node
 		err := decoder.Decode(&doc)
 		switch {
@@ -50,7 +51,8 @@ func (r *reader) document(data []byte) *yaml.Node {
 			return nil
 		}
 		top = doc.Content[0]
-		if budget := maxExpanded; !resolve(top, 0, &budget) {
+		budget := maxExpanded
+		if !resolve(top, 0, &budget) {
 			r.add(0, "the file is too large or too deeply nested once its aliases are written out")
 			return nil
 		}
@@ -60,7 +62,8 @@ func (r *reader) document(data []byte) *yaml.Node {
 // resolve replaces each alias with its anchor's node, and reports whether the
 // result is finite and within the limits.
 func resolve(n *yaml.Node, depth int, budget *int) bool {
-	if *budget -= nodeWeight + len(n.Value); *budget < 0 || depth > maxDepth {
+	*budget -= nodeWeight + len(n.Value)
+	if *budget < 0 || depth > maxDepth {
 		return false
 	}
 	for i, child := range n.Content {

@@ -3,6 +3,7 @@ package flow
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -27,6 +28,9 @@ type Controls struct {
 	Checks   []config.Check
 }
 
+// maxDetail is how many characters of a policy's or a check's message are sealed.
+const maxDetail = 1000
+
 // judge adds the findings of the root's policies and checks to the review.
 func (d *Draft) judge(ctx context.Context) error {
 	s, controls, sealed := d.session, d.work.Controls, &d.Manifest.Contents.Policy
@@ -45,6 +49,10 @@ func (d *Draft) judge(ctx context.Context) error {
 		if sealed.Cost == nil {
 			sealed.Cost, d.Review.Cost = result.Cost, result.Cost
 		}
+	}
+	for i, f := range found {
+		// A text is cut only after its secrets are hidden, since half of one is not recognized.
+		found[i].Detail = fmt.Sprintf("%.*s", maxDetail, strings.ToValidUTF8(s.redact(f.Detail), "?"))
 	}
 	shown, err := d.Review.Add(*sealed, s.secrets, found...)
 	sealed.Reported = slices.Concat(sealed.Reported, shown)

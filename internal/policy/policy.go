@@ -31,8 +31,16 @@ type Set struct {
 	Folders []string
 	// Files holds the Rego and data files as UTF-8.
 	Files map[string][]byte
-	// Commit is where they were read, or empty for a work tree.
-	Commit string
+	// Earlier is the commit that they were read from, if it precedes the change.
+	Earlier string
+}
+
+// Explain adds to an error in an earlier version why that still matters.
+func (s Set) Explain(err error) error {
+	if err == nil || s.Earlier == "" {
+		return err
+	}
+	return fmt.Errorf("%w (in the version of commit %.12s, which also judges this change; merge the fix in a pull request of its own)", err, s.Earlier)
 }
 
 // Equal reports whether two sets have the same content.
@@ -67,8 +75,7 @@ type Result struct {
 	Message string
 }
 
-// Engine evaluates sets against the JSON of a plan of the root in dir. The first
-// set is the current one, and any others are earlier versions.
+// Engine evaluates sets against the JSON of a plan of the root in dir.
 type Engine func(ctx context.Context, sets []Set, dir string, plan io.Reader) ([]Result, error)
 
 // Error is a policy that cannot be compiled or evaluated.

@@ -36,9 +36,7 @@ func ReadCommit(ctx context.Context, history History, commit string, folders []s
 			return Set{}, notAFile(name)
 		}
 	}
-	set, err := newSet(folders, files)
-	set.Commit = commit
-	return set, err
+	return newSet(folders, files)
 }
 
 // ReadFolders reads folders from a work tree.

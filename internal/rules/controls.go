@@ -22,6 +22,8 @@ type Controls struct {
 type PolicyFolders struct {
 	Commit  string   `json:"commit"`
 	Folders []string `json:"folders"`
+	// Earlier is set if the commit precedes the change.
+	Earlier bool `json:"earlier,omitzero"`
 }
 
 // Controls returns every version's policies and checks for a folder in an
@@ -30,7 +32,7 @@ func (f Files) Controls(dir, environment string) Controls {
 	var c Controls
 	for i, file := range f.All {
 		if folders := file.Policies(dir, environment); len(folders) > 0 {
-			c.Policies = append(c.Policies, PolicyFolders{f.Commits[i], folders})
+			c.Policies = append(c.Policies, PolicyFolders{Commit: f.Commits[i], Folders: folders, Earlier: i > 0})
 		}
 		for _, check := range file.Checks(dir, environment) {
 			if !slices.Contains(c.Checks, check) {
@@ -59,8 +61,11 @@ func (p *Policies) Read(ctx context.Context, top string, versions []PolicyFolder
 	var sets []policy.Set
 	for _, version := range versions {
 		set, err := p.read(ctx, top, version)
+		if version.Earlier {
+			set.Earlier = version.Commit
+		}
 		if err != nil {
-			return nil, err
+			return nil, set.Explain(err)
 		}
 		if !slices.ContainsFunc(sets, set.Equal) {
 			sets = append(sets, set)
@@ -70,7 +75,7 @@ func (p *Policies) Read(ctx context.Context, top string, versions []PolicyFolder
 }
 
 func (p *Policies) read(ctx context.Context, top string, version PolicyFolders) (policy.Set, error) {
-	key := fmt.Sprintf("%q", version)
+	key := fmt.Sprintf("%s %q", version.Commit, version.Folders)
 	if set, ok := p.sets[key]; ok {
 		return set, nil
 	}

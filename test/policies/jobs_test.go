@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -68,6 +69,7 @@ func TestPrivateModulesOverSSH(t *testing.T) {
 	modules := testrig.NewRepo(t, testrig.Files{"main.tf": `resource "terraform_data" "from_module" {}`})
 	address, key, knownHosts := serveGit(t, modules.Dir)
 	m := newTeam(t, testrig.Files{".tfseal.yml": ""})
+	m.Env = append(m.Env, "PATH="+testrig.Set(t, "ssh")+":"+os.Getenv("PATH"))
 
 	_, section, _ := strings.Cut(testrig.Read(t, testrig.Top(), "docs/how-to/hooks.md"), "## Private modules over SSH")
 	var recipe struct{ With, Secrets map[string]string }

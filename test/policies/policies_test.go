@@ -51,10 +51,10 @@ func TestTheExample(t *testing.T) {
 
 func TestAChangeCannotExcuseItself(t *testing.T) {
 	for name, excuse := range map[string]testrig.Files{
-		"by an exception":        {".tfseal.yml": policiesOnly + exception},
-		"by dropping the key":    {".tfseal.yml": "roots:\n  - path: app\n"},
-		"by editing the data":    {"policy/limits/regions.yml": "regions: [us-east-1]\n"},
-		"by Rego's own excepted": {"policy/excuse.rego": "package main\n\nexception contains [\"region\"]\n"},
+		"by an exception":     {".tfseal.yml": policiesOnly + exception},
+		"by dropping the key": {".tfseal.yml": "roots:\n  - path: app\n"},
+		"by editing the data": {"policy/limits/regions.yml": "regions: [us-east-1]\n"},
+		"by a Rego exception": {"policy/excuse.rego": "package main\n\nexception contains [\"region\"]\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := newTeam(t, testrig.Files{".tfseal.yml": policiesOnly})
@@ -125,4 +125,29 @@ func TestAPullRequestThatBreaksAPolicyFails(t *testing.T) {
 	holds(t, m.comment(pull), `policy/more.rego:3:. var msg is unsafe`)
 
 	m.ended(m.preview(m.Propose("right", testrig.Files{"policy/more.rego": "package main\n\ndeny contains \"x\" if input.errored\n"})), runtest.Success)
+}
+
+func TestMessagesShowNoSecret(t *testing.T) {
+	m := newTeam(t, testrig.Files{".tfseal.yml": policiesOnly, "policy/services.rego": `package main
+
+warn contains sprintf("%v", [r.change.after.input]) if some r in input.resource_changes
+`})
+	m.caller.Secrets["plan-env"] = "TF_VAR_token=from-plan-env"
+	pull := m.Propose("secrets", testrig.Files{source: m.files[source] + `
+variable "token" {}
+
+resource "terraform_data" "login" {
+  input = {
+    plain   = "not-a-secret"
+    given   = var.token
+    derived = upper(var.token)
+    marked  = sensitive("with \"quotes\" <and>\n\\ marked-secret")
+  }
+}
+`})
+	m.ended(m.preview(pull), runtest.Success)
+	holds(t, m.comment(pull), "A policy warns about this plan[^\n]*not-a-secret")
+	for _, secret := range []string{"from-plan-env", "FROM-PLAN-ENV", "marked-secret"} {
+		lacks(t, m.comment(pull), secret)
+	}
 }

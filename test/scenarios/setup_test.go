@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tfseal/tfseal/internal/policy/opa"
 	"github.com/tfseal/tfseal/internal/testing/githubtest"
 	"github.com/tfseal/tfseal/internal/testing/runtest"
 	"github.com/tfseal/tfseal/internal/testing/testrig"
@@ -42,6 +43,7 @@ func (m *team) repo(args []string) {
 	files, _ := m.files("repo")
 	m.World, m.caller = runtest.New(m.t, config, files), runtest.LoadCaller(args[0])
 	m.Before = func(step *runtest.Step) {
+		step.System.Rego = opa.Evaluate
 		for name, value := range m.jobEnv {
 			step.Env[name] = value
 		}

@@ -120,14 +120,17 @@ func pureCapabilities() *ast.Capabilities {
 
 // compileError reports the first error, in file if it has no place of its own.
 func compileError(file string, err error) error {
-	all, ok := errors.AsType[ast.Errors](err)
-	if !ok || len(all) == 0 || all[0].Location == nil {
+	first, ok := errors.AsType[*ast.Error](err)
+	if all, _ := errors.AsType[ast.Errors](err); len(all) > 0 {
+		first, ok = all[0], true
+	}
+	if !ok || first.Location == nil {
 		return &policy.Error{File: file, Summary: err.Error()}
 	}
-	summary := all[0].Message
+	summary := first.Message
 	builtin := ast.BuiltinMap[strings.TrimPrefix(summary, "undefined function ")]
 	if builtin != nil && isImpure(builtin) {
 		summary = fmt.Sprintf("%s is not available, since a policy must give the same result at apply; use input.timestamp for the time, and a check for anything else", builtin.Name)
 	}
-	return errorAt(all[0].Location, summary)
+	return errorAt(first.Location, summary)
 }

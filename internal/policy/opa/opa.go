@@ -30,13 +30,10 @@ func Evaluate(ctx context.Context, sets []policy.Set, dir string, plan io.Reader
 		return nil, errors.New("policies: the plan is not JSON in UTF-8, or in UTF-16 with a byte order mark")
 	}
 	var results []policy.Result
-	for i, set := range sets {
+	for _, set := range sets {
 		found, err := evaluateSet(ctx, set, dir, input)
-		if err != nil && i > 0 {
-			return nil, fmt.Errorf("%w (that is the version of commit %.12s, which also judges this change; merge its fix in a pull request of its own)", err, set.Commit)
-		}
 		if err != nil {
-			return nil, err
+			return nil, set.Explain(err)
 		}
 		results = append(results, found...)
 	}

@@ -138,6 +138,7 @@ func TestFolders(t *testing.T) {
 		"typo/main.rego":         "package main\ndenny contains \"y\"",
 		"windows/main.rego":      utf16,
 		"string/main.rego":       "package main\ndeny := \"x\" if input.variables",
+		"blank/main.rego":        "",
 		"notes/README.md":        "Nothing here.",
 	})
 	for folders, wantErr := range map[string]string{
@@ -149,6 +150,7 @@ func TestFolders(t *testing.T) {
 		"lib":                         "lib: the folder has no rule",
 		"policy/data windows":         "policy/data: the folder has no rule",
 		"notes windows":               "notes: the folder is missing or has no .rego",
+		"blank":                       "policies: blank/main.rego: empty module",
 		"absent":                      "absent: the folder is missing",
 	} {
 		got, err := evaluate(t.Context(), files, plan, strings.Fields(folders)...)
