@@ -103,6 +103,7 @@ func describe(ctx context.Context, j *job, c *flow.Checkout) (run.Info, error) {
 		r.Origin.Follows = onDispatch
 	}
 	r.Preview = whyPreview(j.in.ApplyOn, r.Origin.Trigger(), j.gh.Actor)
+	r.Unapplied = r.Preview != "" && gate.Applies(j.in.ApplyOn, r.Origin.Trigger())
 	return r, err
 }
 

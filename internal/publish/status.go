@@ -66,6 +66,8 @@ func statusOf(s *run.Summary) (state, description string) {
 		return done("no changes")
 	case at == run.Applied, at == run.Unchanged:
 		return done("applied")
+	case at == run.Planned && s.Run.Unapplied:
+		return "pending", "Planned, and not applied: Dependabot's runs have no secrets"
 	case at == run.Planned && s.Run.Preview == "":
 		return "pending", "A removed root may still have resources"
 	case at == run.Planned:

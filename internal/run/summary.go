@@ -94,6 +94,8 @@ type Info struct {
 	Branch string `json:"branch,omitempty"`
 	// Preview says why this run applies nothing, if so.
 	Preview string `json:"preview,omitempty"`
+	// Unapplied is set if the workflow would apply these plans, but this run cannot.
+	Unapplied bool `json:"unapplied,omitzero"`
 	// SelfApproval is set if the requesters may approve.
 	SelfApproval bool `json:"self_approval,omitzero"`
 	// Standalone is set where no discover job began the run and no conclude job ends it.

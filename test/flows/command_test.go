@@ -188,5 +188,5 @@ func TestCommandCannotApplyAPlanMadeToBeRead(t *testing.T) {
 	pull, plan := s.proposed("extra")
 	s.caller.Set("apply-on", "merge")
 	s.exited(s.say(pull, "reviewer", "tfseal apply "+code(plan)).Play().Step("discover"), 45)
-	s.has("the reply", s.lastComment(pull), "only to be read")
+	s.has("the reply", s.lastComment(pull), "A preview cannot be applied")
 }

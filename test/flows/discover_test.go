@@ -32,20 +32,38 @@ func TestUnlistedRootIsReported(t *testing.T) {
 	s.has("the comment", s.comment(pull), "neither maps nor ignores", "roots/new")
 }
 
-func TestEnvironmentsThatCannotBePromotedThrough(t *testing.T) {
+func TestFaultyEnvironmentStopsNoLaterChange(t *testing.T) {
 	const environments = `environments:
-  - {name: one, approval: command, approvers: [lead]}
-  - {name: two, approval: none}
-  - {name: three, approval: none}
-  - {name: four, approval: none}
-  - {name: five, approval: none}
-  - {name: six, approval: none}
+  - {name: dev, approvers: [lead]}
+  - {name: production}
 roots:
-  - {path: infra, environments: [one, two, three, four, five, six], workspace: "{environment}"}
+  - {path: roots/a, environment: dev}
+  - {path: roots/b, environment: production}
 `
-	s := newScene(t, private, merged(infra(""), files{".tfseal.yml": environments}), "monorepo", "approvers", "reviewer")
-	step := s.exited(s.play(onPush).Step("discover"), 64)
-	s.has("the annotation", annotations(step, "error"), "reaches 6 environments", "two follows one", "nobody may approve one")
+	s := newScene(t, private, merged(root("roots/a", ""), root("roots/b", ""), files{".tfseal.yml": environments}), "monorepo", "approvers", "reviewer")
+	s.inStep()
+	_, faulty := s.landed("first", touch("a", "one"))
+	s.has("the annotation", annotations(s.exited(faulty.Step("discover"), 64), "error"), "nobody may approve dev")
+
+	pull, run := s.landed("second", touch("b", "two"))
+	s.applied(s.approve(run, ""))
+	s.has("the comment", s.comment(pull), "Parked", "roots/a")
+}
+
+// A run cannot wait for a command, so what follows one is a follow-up run's.
+func TestEnvironmentAfterACommand(t *testing.T) {
+	const environments = `environments:
+  - {name: staging, approval: command}
+  - {name: production, approval: environment}
+roots:
+  - {path: infra, environments: [staging, production], backend-config: ["path=/var/tmp/tfseal-example/{environment}.tfstate"]}
+`
+	s := newScene(t, private, merged(infra(""), files{".tfseal.yml": environments}), "command", "working-directory", "")
+	s.Hub.SetEnvironment(githubtest.Environment{Name: "staging"})
+	pull, run := s.landed("topic", another("extra"))
+	s.applied(s.say(pull, "reviewer", "tfseal apply "+code(run)).Play())
+	s.applied(s.approve(s.FollowUps(s.caller)[0].Play(), ""))
+	s.has("production's state", s.stateOf("production"), `"extra"`)
 }
 
 func TestApproversOfAnEnvironmentWithATeam(t *testing.T) {

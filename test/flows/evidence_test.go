@@ -69,7 +69,7 @@ func TestPartialApply(t *testing.T) {
 	s.has("the archived receipt", s.exited(run.Step("archive-command"), 0).Log, "recover")
 	x := s.receipt(run).Execution
 	s.equal("done, not done and exit code", fmt.Sprint(x.Done, x.NotDone, x.ExitCode), "[{terraform_data.first create}] [{terraform_data.second create}] 1")
-	s.has("the comment", s.comment(pull), "Needs recovery", "| Apply completed | no |", "Not changed, or only in part: 1", "make a new plan")
+	s.has("the comment", s.comment(pull), "Needs recovery", "The apply did not finish", "Not changed, or only in part: 1", "make a new plan")
 
 	state := s.state()
 	run.RerunFailed("author")
@@ -92,7 +92,7 @@ func TestApplyOvertakenByANewerCommit(t *testing.T) {
 	})
 	step := s.refused(s.approve(run, ""), 44, "recover", "superseded")
 	s.exited(step, 44, "apply-completed", "yes", "intent-executed", "no", "converged", "yes")
-	s.has("the comment", s.comment(pull), "Needs recovery", "| Approved intent executed | no |", s.head(pull))
+	s.has("the comment", s.comment(pull), "Needs recovery", "A newer commit arrived meanwhile", s.head(pull))
 }
 
 func TestPerpetualDiff(t *testing.T) {
@@ -103,7 +103,7 @@ func TestPerpetualDiff(t *testing.T) {
 		pull, run := s.proposed("extra")
 		s.applied(s.approve(run, ""))
 		s.exited(run.Step("apply"), 0, "intent-executed", "yes", "converged", "no")
-		s.has("the comment", s.comment(pull), "| Configuration converged | no |", "update terraform_data.restless")
+		s.has("the comment", s.comment(pull), "A new plan afterwards still has changes", "update terraform_data.restless")
 	})
 	t.Run("fails on request", func(t *testing.T) {
 		s := newScene(t, public, restless, "one-root", "fail-on-divergence", "true")
@@ -209,7 +209,7 @@ func TestFailureToReportNeverChangesTheResult(t *testing.T) {
 			})
 			step := s.exited(s.approve(run, "").Step("apply"), want)
 			s.has("the warnings", annotations(step, "warning"), "keep the receipt", "statuses")
-			s.has("the summary", step.Summary, "Apply completed")
+			s.has("the summary", step.Summary, []string{"The whole plan was applied", "The apply did not finish"}[want])
 			s.exited(run.Step("archive-command"), 0)
 			s.exited(run.Step("conclude"), 0)
 			s.ended(run, []string{runtest.Success, runtest.Failure}[want])

@@ -14,6 +14,7 @@ func TestEveryWayToMerge(t *testing.T) {
 	for _, way := range []string{"merge", "squash", "rebase", "queue"} {
 		t.Run(way, func(t *testing.T) {
 			s := newScene(t, githubtest.Config{Private: true, Switches: githubtest.Switches{CommitPullLag: 1}}, merged(root("roots/a", ""), root("roots/b", "")), "monorepo")
+			s.inStep()
 			pull := s.Propose("topic", touch("a", "one"))
 			s.Commit("topic", files{"README.md": "A last commit that touches no root."})
 			s.play(onPull(pull))
@@ -75,7 +76,7 @@ func TestSupersededRootIsPickedUp(t *testing.T) {
 	_, run := s.landed("second", touch("b", "two"))
 	s.equal("the roots", planned(run), "roots/a (production), roots/b (production)")
 	s.has("the old status", s.status(old.SHA, "tfseal"), "Superseded by "+run.SHA[:12])
-	s.has("the old comment", s.comment(first), "Superseded", fmt.Sprintf("/actions/runs/%d", run.ID), run.SHA)
+	s.has("the old comment", s.comment(first), fmt.Sprintf("/actions/runs/%d", run.ID), code(run))
 	s.lacks("the old comment", s.comment(first), "Waiting for approval")
 
 	s.idle(s.refused(s.approve(old, ""), 44, "re-plan", "superseded"))
@@ -89,11 +90,9 @@ func TestSupersededRootIsPickedUp(t *testing.T) {
 
 func TestRootIsOwedUntilItApplies(t *testing.T) {
 	s := pair(t)
-	_, settled := s.landed("start", files{"README.md": "One."})
-	s.ended(settled, runtest.Success)
-	_, rejected := s.landed("first", touch("a", "one"))
-	s.must(rejected.Reject("reviewer", "production", ""))
-	rejected.Play()
+	lost := s.discovered(s.Merge(s.Propose("first", touch("a", "one")), githubtest.Squash))
+	lost.Cancel() // before it could report
+	lost.Play()
 	s.Commit("main", touch("b", "two")) // no run, as with [skip ci]
 
 	_, cancelled := s.landed("second", files{"README.md": "Two."})
@@ -164,7 +163,7 @@ func TestPushPlansMoreWhereItKnowsLess(t *testing.T) {
 	}{
 		"an earlier run still waits":      {files{"README.md": "Words."}, "", ""},
 		"its rules have changed":          {files{".tfseal.yml": "ignore: [docs]\n"}, "", "roots/a (production)"},
-		"its status cannot be read":       {files{"README.md": "Words."}, "GET statuses", "roots/a (production), roots/b (production)"},
+		"the ledger cannot be read":       {files{"README.md": "Words."}, "GET deployments", "roots/a (production), roots/b (production)"},
 		"its run cannot be shown to wait": {files{"README.md": "Words."}, "GET {run_id}", "roots/a (production)"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -187,4 +186,25 @@ func TestDeletedBranchSupersedesItsPlan(t *testing.T) {
 	run := s.play(githubtest.Trigger{Event: "workflow_dispatch", Ref: "release"})
 	s.Hub.Push("release", "")
 	s.has("the log", s.refused(s.approve(run, ""), 44, "re-plan", "superseded").Log, "the branch was deleted")
+}
+
+// Version 1 kept no ledger. Its commit statuses say which changes it had not applied.
+func TestUpgradeInMidRolloutLosesNothing(t *testing.T) {
+	s := newScene(t, private, merged(root("roots/a", ""), root("roots/b", "")), "monorepo")
+	s.Hub.SetEnvironment(githubtest.Environment{Name: "production", Reviewers: []string{"reviewer", "alice"}})
+	s.Hub.AddStatus(s.Hub.Tip("main"), githubtest.ActionsBot, githubtest.Status{Context: "tfseal", State: "success", Description: "Settled: applied"})
+	s.Commit("early", touch("a", "early"))
+	early := s.Hub.OpenPull(githubtest.Pull{Head: "early", Author: "alice"})
+	waiting := s.Merge(early, githubtest.Squash).SHA
+	s.Hub.AddStatus(waiting, githubtest.ActionsBot, githubtest.Status{Context: "tfseal", State: "pending", Description: "Waiting to apply c191b3cb4c701309 to production"})
+	s.Hub.AddComment(early, githubtest.ActionsBot, `<!-- tfseal:v1 {"key":"6da0345903ee","run":1,"attempt":1,"head":"`+waiting+`","code":"c191b3cb4c701309","state":"waiting"} -->`+
+		"\n## 🟢 SAFE TO APPLY\n\n⏳ **Waiting for approval** of `production`. Code `c191b3cb4c701309`.\n\nterraform_data.early\n")
+
+	pull, run := s.landed("upgrade", files{"README.md": "A newer tfseal."})
+	s.has("the comment", s.comment(pull), s.pullLink(early), "`alice`, `author` requested")
+	s.has("the old comment", s.comment(early), code(run), "terraform_data.early")
+	s.lacks("the old comment", s.comment(early), "Code `c191b3cb4c701309`")
+	s.applied(s.approve(run, ""))
+	s.has("the state", s.state(), `"early"`)
+	s.has("the old status", s.status(waiting, "tfseal"), "success")
 }

@@ -5,6 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tfseal/tfseal/internal/github"
+	"github.com/tfseal/tfseal/internal/ledger"
+	"github.com/tfseal/tfseal/internal/schedule"
 	"github.com/tfseal/tfseal/internal/testing/githubtest"
 	"github.com/tfseal/tfseal/internal/testing/runtest"
 )
@@ -22,7 +25,20 @@ func touch(dir, name string) files {
 // pair is a repository with the roots a and b, and no .tfseal.yml.
 func pair(t *testing.T, inputs ...string) *scene {
 	t.Helper()
-	return newScene(t, private, merged(root("roots/a", ""), root("roots/b", "")), "monorepo", inputs...)
+	s := newScene(t, private, merged(root("roots/a", ""), root("roots/b", "")), "monorepo", inputs...)
+	s.inStep()
+	return s
+}
+
+// inStep tells the ledger that main is applied as it stands, so that later runs plan only what they touch.
+func (s *scene) inStep() {
+	s.t.Helper()
+	run := s.Start(nil, onPush)
+	api, err := github.New(github.Options{Repository: s.Hub.Repository(), Token: run.Job(githubtest.JobSpec{}).Token, APIURL: s.Hub.URL(), HTTP: s.Hub.Client()})
+	s.must(err)
+	entry := ledger.Entry{Scope: schedule.Scope{Workflow: "tfseal", Ref: "refs/heads/main"}, Update: schedule.Update{Run: run.ID, Covers: run.SHA}}
+	_, err = ledger.New(api, s.Hub.Now).Write(s.t.Context(), run.SHA, entry)
+	s.must(err)
 }
 
 func (s *scene) discovered(trigger githubtest.Trigger) *runtest.Run {
@@ -62,13 +78,15 @@ func TestStatusIsReportedWhenNoRootIsTouched(t *testing.T) {
 
 func TestWhatNoPlanCoversIsReported(t *testing.T) {
 	s := pair(t)
-	pull := s.Propose("topic", files{"live/unit/terragrunt.hcl": "", ".github/workflows/new.yml": "name: new\n"}, "roots/b")
+	pull := s.Propose("topic", files{".github/workflows/new.yml": "name: new\n"}, "roots/b")
 	s.ended(s.play(onPull(pull)), runtest.Success)
-	s.has("the comment", s.comment(pull), "roots/b (production) is removed", "Terragrunt", "live/unit", ".github/workflows/new.yml")
+	s.has("the comment", s.comment(pull), ".github/workflows/new.yml")
+	s.lacks("the comment on a root that had no resources", s.comment(pull), "roots/b")
 }
 
 func TestPromotion(t *testing.T) {
 	s := monorepo(t)
+	s.inStep()
 	pull, run := s.landed("topic", files{"modules/service/more.tf": resource("more", "more")})
 	s.count("plan jobs", len(run.Steps("plan")), 4)
 	s.has("the comment", s.comment(pull), "4 of 4 roots", "| `app` | `staging` |", "| `database` | `production` |")
@@ -91,6 +109,7 @@ func TestPromotion(t *testing.T) {
 
 func TestFailureStopsThePromotion(t *testing.T) {
 	s := monorepo(t)
+	s.inStep()
 	pull, run := s.landed("topic", files{"roots/database/bad.tf": "resource \"terraform_data\" \"bad\" {\n provisioner \"local-exec\" { command = \"false\" }\n}"})
 	s.refused(s.approve(run, ""), 1, "recover", "failed")
 	s.has("the comment", s.comment(pull), "**Needs recovery** in `staging`", "**Not applied** to `production`")
@@ -98,6 +117,9 @@ func TestFailureStopsThePromotion(t *testing.T) {
 	// The gate holds too, where a workflow has no needs to stop the job.
 	s.must(run.Approve("reviewer", "production", ""))
 	s.idle(s.exited(s.applyAlone(run, stages(s, run)[1].Seal), 57, "reason", "upstream"))
+	// Nor does the order go with the artifact that holds it.
+	planSeal := digest(s.unzip(s.artifact(run, "tfplan-production-"))["manifest.json"])
+	s.has("the log", s.exited(s.applyAlone(run, planSeal), 41).Log, "order of promotion")
 	s.equal("production's state", s.stateOf("database-production"), "")
 }
 
@@ -149,35 +171,21 @@ func TestMissingRootIsNeverUnchanged(t *testing.T) {
 	s.has("the state", s.state(), `"one"`, `"two"`)
 }
 
-func TestDependsOn(t *testing.T) {
-	t.Parallel()
-	repository := merged(root("roots/network", ""), root("roots/app", ""),
-		files{".tfseal.yml": "roots:\n  - {path: roots/app, depends-on: [roots/network]}\n  - path: roots/network\n"})
+// Another workflow's board knows nothing of this one's plans, so only the gate can stop them.
+func TestOutputsChangeBehindAWaitingPlan(t *testing.T) {
+	s := newScene(t, private, merged(root("roots/network", ""), root("roots/app", ""),
+		files{".tfseal.yml": "roots:\n  - {path: roots/app, depends-on: [roots/network]}\n  - path: roots/network\n"}), "monorepo")
+	s.inStep()
+	pull, app := s.landed("app", touch("app", "one"))
+	other := runtest.LoadCaller("pull-request").Set("working-directory", "roots/network")
+	network := s.Start(other, onPull(s.Propose("network", files{"roots/network/id.tf": `output "id" { value = 2 }`}))).Play()
+	s.applied(s.approve(network, ""))
 
-	t.Run("upstream applies in another run", func(t *testing.T) {
-		s := newScene(t, private, repository, "monorepo")
-		pull, app := s.landed("app", touch("app", "one"))
-		_, network := s.landed("network", touch("network", "two"))
-		s.applied(s.approve(network, ""))
-		s.idle(s.refused(s.approve(app, ""), 57, "re-plan", "upstream"))
-		s.has("the comment", s.comment(pull), "last apply of roots/network")
-
-		app.RerunAll("author")
-		s.applied(s.approve(app.Play(), code(app)))
-	})
-	t.Run("both change together", func(t *testing.T) {
-		s := newScene(t, private, repository, "monorepo")
-		pull, run := s.landed("both", merged(touch("app", "one"), touch("network", "two")))
-		s.has("the comment", s.comment(pull), "`roots/app` will be refused", "`roots/network (production)`")
-		s.refused(s.approve(run, ""), 57, "re-plan", "upstream")
-		s.has("the comment", s.comment(pull), "1 of 2 roots applied")
-		s.has("the upstream state", s.stateOf("network"), `"two"`)
-		s.equal("the downstream state", s.stateOf("app"), "")
-
-		run.RerunAll("author")
-		s.applied(s.approve(run.Play(), code(run)))
-		s.has("the downstream state", s.stateOf("app"), `"one"`)
-	})
+	s.idle(s.refused(s.approve(app, ""), 57, "re-plan", "upstream"))
+	s.has("the comment", s.comment(pull), "roots/network (production) was applied after this plan was made")
+	followUps := s.FollowUps(s.caller)
+	s.count("follow-up runs", len(followUps), 1)
+	s.applied(s.approve(followUps[0].Play(), ""))
 }
 
 func TestRivalPullRequests(t *testing.T) {

@@ -104,7 +104,7 @@ func TestSlowOldRunLeavesTheNewerComment(t *testing.T) {
 	s.exited(old.Play().Step("report"), 0, "verdict", "care")
 	s.equal("the comment", s.comment(pull), newer)
 	s.equal("the labels", fmt.Sprint(s.Hub.Issue(pull).Labels), "[tfseal:safe]")
-	s.has("the old run's summary", old.Step("report").Summary, "Superseded", s.head(pull))
+	s.has("the old run's summary", old.Step("report").Summary, "Superseded", "A newer run")
 	s.lacks("the old run's summary", old.Step("report").Summary, "Waiting for approval")
 }
 
@@ -135,10 +135,11 @@ func TestDependabot(t *testing.T) {
 			s.Commit("bump", another("extra"))
 			pull := s.Hub.OpenPull(githubtest.Pull{Author: "dependabot[bot]", Head: "bump"})
 			run := s.play(onPull(pull))
-			// Its token could not record the start of an apply, so nobody is asked to approve one.
+			// It has no Actions secrets, so nobody is asked to approve what could not apply.
 			s.ended(run, runtest.Success)
 			s.has("the summary", run.Step("report").Summary, "| Create | 2 |", "terraform_data.extra")
-			s.count("comments", len(s.Hub.Comments(pull)), 0)
+			s.has("the comment", s.comment(pull), map[string]string{"one-root": "After the merge", "pull-request": "push a commit of your own"}[caller])
+			s.has("the status", s.status(s.head(pull), oneRoot), map[string]string{"one-root": "success", "pull-request": "pending"}[caller])
 		})
 	}
 }
@@ -204,7 +205,7 @@ func TestPreviewWarnsOfWhatWouldStopTheApply(t *testing.T) {
 	clear(s.Vars)
 	pull, run := s.proposed("extra")
 	s.ended(run, runtest.Success)
-	s.has("the comment", s.comment(pull), "To mend before anything can be applied", "tfseal keygen", "| Create | 2 |")
+	s.has("the comment", s.comment(pull), "To fix before anything can be applied", "tfseal keygen", "| Create | 2 |")
 	s.count("files in the bundle, which must lack the payload", len(s.unzip(s.artifact(run, "tfplan-"))), 2)
 }
 
@@ -215,9 +216,8 @@ func TestPlaintextPlan(t *testing.T) {
 		inputs []string
 		kept   int
 	}{
-		"private":           {private, nil, 0},
-		"public and unsafe": {public, []string{"unsafe-allow-plaintext", "true"}, 0},
-		"kept for audit":    {private, []string{"keep-payload", "true"}, 1},
+		"deleted once applied": {public, []string{"unsafe-allow-plaintext", "true"}, 0},
+		"kept for audit":       {private, []string{"unsafe-allow-plaintext", "true", "keep-payload", "true"}, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t, c.config, runtest.Example(t, "one-root"), "one-root", c.inputs...)

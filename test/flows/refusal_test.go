@@ -1,17 +1,24 @@
 package flows_test
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/tfseal/tfseal/internal/bundle"
+	"github.com/tfseal/tfseal/internal/run"
 	"github.com/tfseal/tfseal/internal/testing/githubtest"
 	"github.com/tfseal/tfseal/internal/testing/runtest"
 	"github.com/tfseal/tfseal/internal/testing/testrig"
+	"github.com/tfseal/tfseal/pkg/record"
 )
 
 // waiting is a pull request's run that has planned, and waits for approval.
@@ -240,36 +247,89 @@ func TestResealedPlan(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
 		name   string
-		edit   func(content files, swap func(old, fresh string))
+		edit   func(m *record.Manifest, content files)
 		code   int
 		reason string
 	}{
-		{"another platform", func(_ files, swap func(old, fresh string)) { swap(`"os_arch": "`, `"os_arch": "not-`) }, 48, "platform"},
-		{"another repository", func(_ files, swap func(old, fresh string)) { swap("acme/infra", "acme/other") }, 45, "revision"},
-		{"a review that hides a resource", func(content files, swap func(old, fresh string)) {
-			honest := digest(content[bundle.ReviewFile])
+		{"another platform", func(m *record.Manifest, _ files) { m.Context.Platform = "plan9/arm" }, 48, "platform"},
+		{"another repository", func(m *record.Manifest, _ files) { m.Origin.Repository = "acme/other" }, 45, "revision"},
+		{"a review that hides a resource", func(m *record.Manifest, content files) {
 			content[bundle.ReviewFile] = strings.ReplaceAll(content[bundle.ReviewFile], "service", "harmless")
-			swap(honest, digest(content[bundle.ReviewFile]))
+			m.Contents.ReviewDigest = digest(content[bundle.ReviewFile])
 		}, 55, "review"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s := example(t, "one-root")
-			run := s.Start(nil, onPush)
-			s.exited(s.planAlone(run), 0)
-			content := s.unzip(s.artifact(run, "tfplan-"))
-			c.edit(content, func(old, fresh string) {
-				content[bundle.ManifestFile] = strings.Replace(content[bundle.ManifestFile], old, fresh, 1)
-			})
-			seal := digest(content[bundle.ManifestFile])
-			run.PutArtifact("tfplan-production-infra-1-"+seal[:16], s.zip(content))
-			s.must(run.Approve("reviewer", "production", ""))
-			step := s.exited(s.applyAlone(run, seal), c.code, "decision", "hold", "reason", c.reason)
+			planning := s.Start(nil, onPush)
+			s.exited(s.planAlone(planning), 0)
+			content := s.unzip(s.artifact(planning, "tfplan-"))
+			summary, err := run.Read(strings.NewReader(s.unzip(s.artifact(planning, "tfset-"))["story.json"]))
+			s.must(err)
+			p := &summary.Plans[0]
+			c.edit(p.Manifest, content)
+			manifest, err := p.Manifest.Encode()
+			s.must(err)
+			content[bundle.ManifestFile], p.Seal = string(manifest), record.Digest(manifest)
+			summary.Stages[0].Set, summary.Stages[0].Batches = record.NewSet([]string{p.Seal}, false), [][]string{{p.Seal}}
+			var forged strings.Builder
+			s.must(summary.Write(&forged))
+			planning.PutArtifact("tfplan-production-infra-1-"+p.Seal[:16], s.zip(content))
+			planning.PutArtifact("tfset-"+p.Seal[:16], s.zip(files{"story.json": forged.String()}))
+
+			s.must(planning.Approve("reviewer", "production", ""))
+			step := s.exited(s.applyAlone(planning, p.Seal), c.code, "decision", "hold", "reason", c.reason)
 			if c.reason != "review" {
 				s.idle(step)
 			}
 			s.equal("the state", s.state(), "")
 		})
 	}
+}
+
+// withoutRules hides .tfseal.yml from a job.
+type withoutRules struct{ hub *githubtest.Server }
+
+func (w withoutRules) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.URL.Path = strings.Replace(r.URL.Path, ".tfseal.yml", "missing.yml", 1)
+	return w.hub.RoundTrip(r)
+}
+
+// The plan job seals a review that is true to looser rules, so making it again would pass.
+func TestPlanSealedUnderLooserRules(t *testing.T) {
+	s := newScene(t, private, merged(infra(resource("database", "rows")), files{".tfseal.yml": holdsData}), "one-root")
+	s.seed("infra")
+	s.Commit("main", infra(""))
+	planning := s.Start(nil, onPush)
+	s.before("plan", func(step *runtest.Step) { step.System.HTTP = &http.Client{Transport: withoutRules{s.Hub}} })
+	plan := s.exited(s.planAlone(planning), 0, "verdict", "care")
+	s.must(planning.Approve("reviewer", "production", ""))
+	step := s.exited(s.applyAlone(planning, plan.Outputs["seal"]), 55, "decision", "re-plan", "reason", "review")
+	s.has("the log", step.Log, "terraform_data is not a stateful type")
+	s.idle(step)
+}
+
+func TestForksPlanIsRefusedByTheGateItself(t *testing.T) {
+	s := example(t, "one-root")
+	head := s.Commit("elsewhere", another("extra"))
+	planning := s.Start(nil, onPull(s.Hub.OpenPull(githubtest.Pull{Author: "stranger", Head: "theirs", HeadSHA: head, Fork: true})))
+	// The fork's own copy of the plan job does not stop at a fork.
+	s.before("plan", func(step *runtest.Step) {
+		var event map[string]jsontext.Value
+		s.must(json.Unmarshal([]byte(testrig.Read(t, step.Env["GITHUB_EVENT_PATH"])), &event))
+		var pull struct {
+			Head struct {
+				Repo struct {
+					ID int64 `json:"id"`
+				} `json:"repo"`
+			} `json:"head"`
+		}
+		s.must(json.Unmarshal(event["pull_request"], &pull))
+		step.Env["GITHUB_REPOSITORY_ID"] = strconv.FormatInt(pull.Head.Repo.ID, 10)
+	})
+	seal := s.exited(s.planAlone(planning), 0).Outputs["seal"]
+	s.must(planning.Approve("reviewer", "production", ""))
+	s.has("the log", s.exited(s.applyAlone(planning, seal), 45, "reason", "revision").Log, "a fork's code")
 }
 
 func TestSealOfAnotherRun(t *testing.T) {

@@ -1,11 +1,13 @@
 package flows_test
 
 import (
+	"flag"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tfseal/tfseal/internal/testing/faketool"
 	"github.com/tfseal/tfseal/internal/testing/githubtest"
@@ -13,12 +15,17 @@ import (
 	"github.com/tfseal/tfseal/internal/testing/testrig"
 )
 
+var (
+	mostRoots    = flag.Int("roots", 1000, "how many roots the test of the token's hour changes")
+	commandRoots = flag.Int("command-roots", 200, "the same, with approval: command")
+)
+
 // manyRoots opens a pull request that changes n roots. Only their number matters, so Terraform is a stand-in.
 func manyRoots(t *testing.T, n int, caller string, inputs ...string) (s *scene, pull int, cloud *faketool.Cloud) {
 	t.Helper()
 	change := files{}
 	for i := range n {
-		maps.Copy(change, root(fmt.Sprintf("roots/r%03d", i), faketool.Resource("terraform_data", "a", "a")))
+		maps.Copy(change, root(fmt.Sprintf("roots/r%04d", i), faketool.Resource("terraform_data", "a", "a")))
 	}
 	s, cloud = newScene(t, private, files{"README.md": "Many roots."}, caller, inputs...), new(faketool.Cloud)
 	testrig.Write(t, s.States, files{"terraform": "#!/bin/false\n"})
@@ -34,13 +41,12 @@ func manyRoots(t *testing.T, n int, caller string, inputs ...string) (s *scene, 
 	return s, s.Propose("topic", change), cloud
 }
 
-func TestHundredRootsFitTheTokensHour(t *testing.T) {
+func TestThousandRootsFitTheTokensHour(t *testing.T) {
 	t.Parallel()
-	for _, caller := range []string{"monorepo", "command"} {
+	for caller, n := range map[string]int{"monorepo": *mostRoots, "command": min(*mostRoots, *commandRoots)} {
 		t.Run(caller, func(t *testing.T) {
-			s, pull, cloud := manyRoots(t, 100, caller, "working-directory", "")
-			s.ended(s.play(onPull(pull)), runtest.Success)
-			preview := s.Hub.Count("/repos/")
+			s, pull, cloud := manyRoots(t, n, caller, "working-directory", "")
+			s.Hub.SetRateLimit(1000)
 			run := s.play(s.Merge(pull, githubtest.Squash))
 			if caller == "command" {
 				s.Hub.SetEnvironment(githubtest.Environment{Name: "production"})
@@ -49,44 +55,52 @@ func TestHundredRootsFitTheTokensHour(t *testing.T) {
 				s.approve(run, "")
 			}
 			s.applied(run)
-			for i := range 100 {
-				s.count(fmt.Sprint("applies of root ", i), int(cloud.Serial(fmt.Sprintf("r%03d", i))), 1)
+			for i := range n {
+				s.count(fmt.Sprint("applies of root ", i), int(cloud.Serial(fmt.Sprintf("r%04d", i))), 1)
 			}
-			requests := s.Hub.Count("/repos/")
-			t.Logf("%d requests, of which %d for the pull request's plans", requests, preview)
-			if requests > 1000 {
-				t.Errorf("the pull request and its apply took %d requests", requests)
+			t.Logf("%d roots took %d requests", n, s.Hub.Charged())
+			s.lacks("the log", run.String(), "rate limit")
+			s.has("the comment", s.comment(pull), fmt.Sprintf("%d of %d roots", n, n), "## ✅ Applied")
+			if size := len(s.comment(pull)); size > 65536 || s.Hub.Charged() > 600 {
+				t.Errorf("the comment has %d bytes, and the rollout took %d requests", size, s.Hub.Charged())
 			}
-			s.has("the comment", s.comment(pull), "100 of 100 roots", "## ✅ Applied")
 		})
 	}
 }
 
-func TestMoreRootsThanAMatrixHolds(t *testing.T) {
-	s, pull, _ := manyRoots(t, 260, "monorepo")
-	run := s.play(onPull(pull))
-	s.ended(run, runtest.Success)
-	s.count("plan jobs", len(run.Steps("plan")), 130)
-	s.exited(run.Step("report"), 0, "to-add", "260")
-	s.has("the comment", s.comment(pull), "260 of 260 roots")
-	if size := len(s.comment(pull)); size > 65536 {
-		t.Errorf("the comment has %d bytes", size)
+func TestNothingStartsThatCouldNotBeRecorded(t *testing.T) {
+	s, pull, cloud := manyRoots(t, 20, "monorepo")
+	run := s.play(s.Merge(pull, githubtest.Squash))
+	s.Hub.SetRateLimit(s.Hub.Charged() + 150)
+	s.ended(s.approve(run, ""), runtest.Failure)
+	s.has("the log", run.String(), "API requests left to record this apply")
+	if cloud.Serial("r0000") != 1 {
+		t.Fatal("nothing applied at all")
+	}
+
+	s.Hub.Advance(time.Hour)
+	s.Hub.SetRateLimit(1000)
+	run.RerunFailed("author")
+	s.applied(s.approve(run.Play(), ""))
+	for i := range 20 {
+		s.count(fmt.Sprint("applies of root ", i), int(cloud.Serial(fmt.Sprintf("r%04d", i))), 1)
 	}
 }
 
-func TestRerunGoesOnWithTheRootsThatAreLeft(t *testing.T) {
+func TestOneRefusedPlanStopsNoOtherOfItsJob(t *testing.T) {
 	s, pull, cloud := manyRoots(t, 20, "monorepo")
 	run := s.play(s.Merge(pull, githubtest.Squash))
-	// The first job has two roots, and cannot record the start of its second.
-	s.Hub.Inject(githubtest.Fault{Kind: githubtest.Forbidden, Match: "POST statuses", Skip: 2})
-	s.refused(s.approve(run, ""), 52, "hold", "already-used")
+	plan := s.artifact(run, "tfplan-production-roots_r0000")
+	s.Hub.DeleteArtifact(plan.ID)
+	s.ended(s.approve(run, ""), runtest.Failure)
 	s.has("the comment", s.comment(pull), "19 of 20 roots applied")
 
+	run.PutArtifact(plan.Name, plan.Zip)
 	run.RerunFailed("author")
 	s.applied(s.approve(run.Play(), ""))
 	s.has("the notice", annotations(run.Step("apply"), "notice"), "1 of this job's 2 plans were applied before")
 	for i := range 20 {
-		s.count(fmt.Sprint("applies of root ", i), int(cloud.Serial(fmt.Sprintf("r%03d", i))), 1)
+		s.count(fmt.Sprint("applies of root ", i), int(cloud.Serial(fmt.Sprintf("r%04d", i))), 1)
 	}
 }
 
@@ -96,5 +110,5 @@ func TestReplacedSetAppliesNothing(t *testing.T) {
 	set := s.artifact(run, "tfset-")
 	run.PutArtifact(set.Name, s.zip(files{"story.json": strings.Replace(s.unzip(set)["story.json"], `"needs_code":false`, `"needs_code":true`, 1)}))
 	s.has("the log", s.refused(s.approve(run, ""), 41, "hold", "plan-digest").Log, "does not hold the set")
-	s.count("applies", int(cloud.Serial("r000")+cloud.Serial("r001")), 0)
+	s.count("applies", int(cloud.Serial("r0000")+cloud.Serial("r0001")), 0)
 }
