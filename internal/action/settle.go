@@ -59,6 +59,7 @@ func recordProgress(ctx context.Context, j *job, s *run.Summary, more []schedule
 	state, err := j.ledger.Write(ctx, s.Run.HeadSHA, ledger.Entry{Scope: s.Run.Scope, Update: update})
 	j.tolerate("record what became of the plans, so the next run plans them again", err)
 	if err == nil {
+		j.publisher.EndRemovals(ctx, s.Run, s.Board, state.Board(s.Run.Scope))
 		s.Board = state.Board(s.Run.Scope)
 	}
 }

@@ -38,7 +38,7 @@ func graph(b *schedule.Board, positions []schedule.Position) string {
 	for _, p := range positions {
 		for _, key := range p.Upstream {
 			if upstream := b.Rows[key]; upstream != nil && len(edges) < mostEdges {
-				edges = append(edges, "  "+node(upstream)+" --> "+node(p.Row))
+				edges = append(edges, "  "+node(upstream)+" ==> "+node(p.Row))
 			}
 		}
 	}

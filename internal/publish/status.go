@@ -50,6 +50,25 @@ func (p *Publisher) SetStatus(ctx context.Context, r run.Info, state, descriptio
 	return err
 }
 
+// EndRemovals clears the status of each commit whose removed roots a manual run has now destroyed.
+func (p *Publisher) EndRemovals(ctx context.Context, by run.Info, before, after *schedule.Board) {
+	open := map[string]bool{}
+	for _, row := range after.Rows {
+		for _, id := range row.Changes {
+			open[id] = true
+		}
+	}
+	for _, row := range before.Select(func(r *schedule.Row) bool { return by.Partial && r.Status == schedule.Removed }) {
+		for _, change := range before.Resolve(row.Changes) {
+			if !open[change.ID] {
+				open[change.ID] = true
+				_, err := p.API.CreateStatus(ctx, change.Commit, github.Status{Context: by.Scope.Workflow, State: "success", Description: "The removed roots are destroyed", TargetURL: by.URL})
+				p.Tolerate("update the status of "+change.Commit, err)
+			}
+		}
+	}
+}
+
 func statusOf(s *run.Summary) (state, description string) {
 	done := func(what string) (string, string) {
 		if s.Run.Origin.Trigger() == "push" && s.Run.Preview == "" && (!s.Run.Tracked || len(s.Board.Behind()) == 0) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tfseal/tfseal/internal/schedule"
 	"github.com/tfseal/tfseal/pkg/record"
+	"github.com/tfseal/tfseal/pkg/review"
 )
 
 // Update returns what the ledger does not know yet of the run's plans.
@@ -30,7 +31,8 @@ func (s *Summary) Update() schedule.Update {
 func knows(row *schedule.Row, step schedule.Step, run int64) bool {
 	logged := slices.ContainsFunc(row.Events, func(e schedule.Event) bool { return e.Run == run && e.Status == step.Status })
 	if step.Op == schedule.Log || !row.OwnedBy(run) {
-		return logged || step.Applied == "" && row.Status != schedule.Removed
+		destroyed := row.Status == schedule.Removed && step.Status == schedule.InStep
+		return !destroyed && (logged || step.Applied == "")
 	}
 	sameApproval := step.Approval == nil || row.Approval != nil && row.Approval.Code == step.Approval.Code
 	return row.Status == schedule.InStep || row.Status == step.Status && sameApproval || row.Status == schedule.Applying && step.Status == schedule.Waiting
@@ -111,9 +113,7 @@ func (s *Summary) reportOffered(step *schedule.Step, p Plan, stage Stage, state 
 	retriable := stage.Mode == record.ByCommand && (r == nil || r.Decision == record.DecisionHold)
 	switch {
 	case completed && (r == nil || r.Reason != record.ReasonNotConverged):
-		c := p.Review.Counts
-		step.Status, step.By = schedule.InStep, cmp.Or(ApproverOf(r), s.Approvers[p.Seal])
-		step.Applied = fmt.Sprintf("%d added, %d changed, %d destroyed", c.ToAdd(), c.ToChange(), c.ToDestroy())
+		step.Status, step.By, step.Applied = schedule.InStep, cmp.Or(ApproverOf(r), s.Approvers[p.Seal]), totals(p.Review.Counts)
 	case completed:
 		step.Status, step.Reason = schedule.Failed, "The plan was applied, and a new plan still has changes."
 	case state == Recover:
@@ -137,6 +137,13 @@ func (s *Summary) reportOffered(step *schedule.Step, p Plan, stage Stage, state 
 	default:
 		step.Status, step.Reason = schedule.Failed, "The apply was refused: "+string(r.Reason)+"."
 	}
+}
+
+func totals(c review.Counts) string {
+	if c.ToAdd()+c.ToChange()+c.ToDestroy() == 0 {
+		return "outputs or state only"
+	}
+	return fmt.Sprintf("%d added, %d changed, %d destroyed", c.ToAdd(), c.ToChange(), c.ToDestroy())
 }
 
 // codeOf spares each plan of a large set the digest of all of it.

@@ -123,7 +123,7 @@ func (r *repository) ends(run int64, status schedule.Status, names string) {
 			}
 		}
 		row.Status = status
-		update.Steps = append(update.Steps, schedule.Step{Op: schedule.Report, Row: row})
+		update.Steps = append(update.Steps, schedule.Step{Op: schedule.Report, Row: row, Applied: "1 added"})
 	}
 	r.Apply(update, noon)
 }

@@ -41,7 +41,15 @@ func (b *Board) Rollout(is func(Change) bool) []Part {
 		part.With = slices.DeleteFunc(changes[slices.IndexFunc(changes, is):], is)
 		parts = append(parts, part)
 	}
+	// A run may plan roots only to be sure of them.
+	if news := slices.DeleteFunc(slices.Clone(parts), Part.unchanged); len(news) > 0 {
+		return news
+	}
 	return parts
+}
+
+func (p Part) unchanged() bool {
+	return !p.Behind && !slices.ContainsFunc(p.Events, func(e Event) bool { return e.Status != InStep || e.Applied != "" })
 }
 
 // Same returns the test for c and for any other change of its pull request or commit.
