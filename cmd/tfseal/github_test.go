@@ -26,7 +26,8 @@ type project struct {
 
 func newProject(t *testing.T) project {
 	p := project{t: t, hub: githubtest.Start(t, githubtest.Config{})}
-	p.Repo = testrig.NewRepo(t, testrig.Files{"infra/main.tf": `resource "terraform_data" "a" {}`})
+	backend := "terraform {\n  backend \"local\" { path = " + strconv.Quote(t.TempDir()+"/state") + " }\n}\n"
+	p.Repo = testrig.NewRepo(t, testrig.Files{"infra/main.tf": `resource "terraform_data" "a" {}`, "infra/backend.tf": backend})
 	p.Git("remote", "add", "origin", "git@github.com:"+p.hub.Repository()+".git")
 	p.Git("config", "protocol.allow", "never")
 	p.push("main")
