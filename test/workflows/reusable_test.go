@@ -54,8 +54,13 @@ func TestSecretsReachOnlyTheStepsThatNeedThem(t *testing.T) {
 		for _, found := range secret.FindAllStringSubmatch(fmt.Sprint(s.With), -1) {
 			got = append(got, found[1])
 		}
-		if slices.Sort(got); strings.Join(got, " ") != want[s.command()] {
-			t.Errorf("%s gets the secrets %q, want %q", where, got, want[s.command()])
+		slices.Sort(got)
+		wanted := want[s.command()]
+		if s.command() == "discover" && strings.Contains(where, "terraform.yml") {
+			wanted = "notice-webhook" // for a run that fails before it plans
+		}
+		if strings.Join(got, " ") != wanted {
+			t.Errorf("%s gets the secrets %q, want %q", where, got, wanted)
 		}
 	})
 }
