@@ -7,12 +7,17 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/tfseal/tfseal/internal/terragrunt"
 )
 
 // version is set by the linker in a release.
 var version string
 
 func main() {
+	if terragrunt.IsRelay(os.Args[0]) {
+		os.Exit(terragrunt.Relay(os.Args[1:]))
+	}
 	// The first signal cancels. The handlers stay, so later ones are swallowed
 	// while Terraform saves its state, and so PID 1 gets them at all. Catching
 	// SIGPIPE keeps a closed pipe from ending an apply halfway.

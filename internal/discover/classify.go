@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfseal/tfseal/internal/source"
 	"github.com/tfseal/tfseal/internal/tfconfig"
+	"github.com/tfseal/tfseal/internal/tgconfig"
 )
 
 var (
@@ -16,7 +17,6 @@ var (
 	// "test" is not one: it is as often an environment.
 	libraryFolders  = []string{"modules", "_modules", "examples", "example", "tests", "fixtures", "test-fixtures", "testdata"}
 	templateFolders = []string{"template", "templates", "skeleton", "boilerplate", "cookiecutter"}
-	terragruntFiles = []string{"terragrunt.hcl", "terragrunt.hcl.json", "terragrunt.stack.hcl"}
 )
 
 // classes holds folders, each list in order.
@@ -24,21 +24,26 @@ type classes struct {
 	roots []string
 	// templates would be roots, were they not meant to be copied.
 	templates []string
+	// problems holds a line for each Terragrunt file that cannot be followed.
+	problems []string
 }
 
 // classify finds the folders that look like roots.
-func classify(folders []source.Folder, resolve func(string) string) classes {
+func classify(folders []source.Folder, resolve func(string) string, terragrunt *tgconfig.Reader) classes {
+	units := findUnits(folders, terragrunt)
 	uses := findUses(folders, resolve)
-	var c classes
+	c := classes{roots: units.roots, templates: units.templates, problems: units.problems}
 	for _, folder := range folders {
 		switch {
-		case folder.Module == nil || isTerragrunt(folder) || !uses.leavesRoot(folder):
+		case folder.Module == nil || units.claim(folder) || !uses.leavesRoot(folder):
 		case folder.Module.Placeholder || isTemplate(folder.Path):
 			c.templates = append(c.templates, folder.Path)
 		default:
 			c.roots = append(c.roots, folder.Path)
 		}
 	}
+	slices.Sort(c.roots)
+	slices.Sort(c.templates)
 	return c
 }
 
@@ -107,12 +112,6 @@ func isTemplate(dir string) bool {
 	}
 	return false
 }
-
-func isTerragrunt(folder source.Folder) bool {
-	return slices.ContainsFunc(folder.Files, isTerragruntFile)
-}
-
-func isTerragruntFile(name string) bool { return slices.Contains(terragruntFiles, path.Base(name)) }
 
 func isDownloaded(name string) bool { return under(name, []string{"node_modules"}) }
 

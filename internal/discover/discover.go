@@ -28,8 +28,6 @@ type Repository struct {
 	// Templates holds those of Unlisted that are taken for templates. No glob
 	// in .tfseal.yml maps one; an entry that names it does.
 	Templates []string
-	// Terragrunt holds the folders of Terragrunt units, which tfseal does not cover.
-	Terragrunt []string
 	// Problems holds a line for each file that does not parse and each listed
 	// root with no Terraform files. Such a root is still among Roots. Show
 	// them: a change may touch more roots than Touched can see.
@@ -65,7 +63,8 @@ func identify(root config.Root) identity {
 // A folder with Terraform files is a root if it has a backend or cloud block,
 // if cfg names it, or if no other folder calls it as a module. Under a folder
 // of modules, examples or tests, the last kind also needs a provider block.
-// A template is none, nor is a folder that only lends its files through links.
+// So is a Terragrunt unit, but not the module that it deploys. Nothing is run.
+// A template is no root, nor is a folder that only lends its files through links.
 func Scan(top string, cfg *config.File, defaultEnvironment string) (*Repository, error) {
 	if cfg == nil {
 		cfg = &config.File{}
@@ -79,7 +78,8 @@ func Scan(top string, cfg *config.File, defaultEnvironment string) (*Repository,
 		return nil, fmt.Errorf("look for roots: %w", err)
 	}
 	r := &Repository{config: cfg, defaultEnvironment: defaultEnvironment, index: index, configured: map[string]bool{}}
-	found := classify(folders, index.Resolve)
+	found := classify(folders, index.Resolve, index.Terragrunt())
+	r.Problems = found.problems
 	r.found = found.roots
 	if r.Roots, err = cfg.Expand(r.found, defaultEnvironment); err != nil {
 		return nil, err
@@ -134,9 +134,6 @@ func (r *Repository) Analysis(root config.Root) source.Analysis {
 
 func (r *Repository) takeNotes(folders []source.Folder) {
 	for _, folder := range folders {
-		if isTerragrunt(folder) && r.byDir[folder.Path] == nil {
-			r.Terragrunt = append(r.Terragrunt, folder.Path)
-		}
 		if folder.Module != nil {
 			r.configured[folder.Path] = true
 			r.Problems = append(r.Problems, folder.Module.Problems...)
@@ -150,7 +147,7 @@ func (r *Repository) takeNotes(folders []source.Folder) {
 }
 
 func (r *Repository) hasConfiguration(dir string) bool {
-	return r.configured[dir] || r.configured[r.index.Resolve(dir)]
+	return r.configured[dir] || r.configured[r.index.Resolve(dir)] || r.index.Terragrunt().Unit(dir) != nil
 }
 
 func (r *Repository) analyze() error {

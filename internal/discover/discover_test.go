@@ -46,8 +46,7 @@ func TestScanFindsRoots(t *testing.T) {
 	})
 	must(t, os.Symlink("../behind-link", filepath.Join(top, "plain/linked")))
 	r := scan(t, top, "")
-	equal(t, names(r.Roots), strings.Fields("both broken envs/test examples/complete json modules/deployed plain tofu"))
-	equal(t, r.Terragrunt, []string{"live/app", "live/db"})
+	equal(t, names(r.Roots), strings.Fields("both broken envs/test examples/complete json live/app modules/deployed plain tofu"))
 	equal(t, r.Unlisted, nil)
 	if len(r.Problems) != 2 || !strings.HasPrefix(r.Problems[0], "broken/main.tf:1: ") || !strings.HasPrefix(r.Problems[1], "modules/broken/main.tf:2: ") {
 		t.Errorf("got problems %q", r.Problems)

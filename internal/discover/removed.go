@@ -12,6 +12,7 @@ import (
 	"github.com/tfseal/tfseal/internal/git"
 	"github.com/tfseal/tfseal/internal/source"
 	"github.com/tfseal/tfseal/internal/tfconfig"
+	"github.com/tfseal/tfseal/internal/tgconfig"
 )
 
 // Removal is a root that nothing plans any more, though its resources may still exist.
@@ -28,11 +29,12 @@ func (r *Repository) Removed(ctx context.Context, repo *git.Repo, commit string,
 	if base == nil {
 		base = &config.File{}
 	}
-	folders, err := foldersAt(ctx, repo, commit)
+	folders, contents, err := foldersAt(ctx, repo, commit)
 	if err != nil {
 		return nil, fmt.Errorf("look for removed roots: %w", err)
 	}
-	before, err := base.Expand(classify(folders, r.index.Resolve).roots, r.defaultEnvironment)
+	units := r.terragruntAt(contents)
+	before, err := base.Expand(classify(folders, r.index.Resolve, units).roots, r.defaultEnvironment)
 	if err != nil {
 		return nil, fmt.Errorf("look for removed roots at %s: %w", commit, err)
 	}
@@ -40,7 +42,8 @@ func (r *Repository) Removed(ctx context.Context, repo *git.Repo, commit string,
 	for _, root := range before {
 		present := r.hasConfiguration(root.Dir)
 		mapped := slices.ContainsFunc(r.byDir[root.Dir], func(now config.Root) bool { return sameState(root, now) })
-		hadFiles := slices.ContainsFunc(folders, func(f source.Folder) bool { return f.Path == root.Dir })
+		hadFiles := units.Unit(root.Dir) != nil ||
+			slices.ContainsFunc(folders, func(f source.Folder) bool { return f.Path == root.Dir && f.Module != nil })
 		if !mapped || !present && hadFiles {
 			removed = append(removed, Removal{Root: root, Gone: !present})
 		}
@@ -56,14 +59,33 @@ func sameState(a, b config.Root) bool {
 
 // isTelling reports whether a file has a say in whether its folder is a root.
 func isTelling(name string) bool {
-	return source.IsConfiguration(name) || path.Ext(name) == ".hcl" || isTerragruntFile(name) || len(tfconfig.AutoVarFiles([]string{name})) > 0
+	return source.IsConfiguration(name) || path.Ext(name) == ".hcl" || tgconfig.IsUnitFile(name) || len(tfconfig.AutoVarFiles([]string{name})) > 0
 }
 
-// foldersAt returns a commit's folders that hold Terraform files, in order.
-func foldersAt(ctx context.Context, repo *git.Repo, commit string) ([]source.Folder, error) {
+// terragruntAt reads a commit's units. Files other than HCL, from which a unit
+// may take settings, are taken from the work tree.
+func (r *Repository) terragruntAt(contents map[string][]byte) *tgconfig.Reader {
+	now := r.index.Terragrunt()
+	return &tgconfig.Reader{
+		Top: now.Top,
+		Content: func(name string) ([]byte, bool) {
+			if data, ok := contents[name]; ok || isTelling(name) {
+				return data, ok
+			}
+			return now.Content(name)
+		},
+		Exists: func(name string) bool {
+			_, ok := contents[name]
+			return ok || !isTelling(name) && now.Exists(name)
+		},
+	}
+}
+
+// foldersAt returns a commit's folders that hold telling files, in order, and those files.
+func foldersAt(ctx context.Context, repo *git.Repo, commit string) ([]source.Folder, map[string][]byte, error) {
 	names, err := repo.Files(ctx, commit)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	everything := source.Scope{Include: []string{"."}}
 	names = slices.DeleteFunc(names, func(name string) bool {
@@ -71,31 +93,35 @@ func foldersAt(ctx context.Context, repo *git.Repo, commit string) ([]source.Fol
 	})
 	contents, err := repo.FilesAt(ctx, commit, names)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	modules, bases := map[string]map[string][]byte{}, map[string][]string{}
-	links := map[string]map[string]string{}
+	byDir := map[string][]string{}
 	for _, name := range names {
-		dir := path.Dir(name)
-		bases[dir] = append(bases[dir], path.Base(name))
+		byDir[path.Dir(name)] = append(byDir[path.Dir(name)], name)
+	}
+	var folders []source.Folder
+	for _, dir := range slices.Sorted(maps.Keys(byDir)) {
+		folders = append(folders, folderOf(dir, byDir[dir], contents))
+	}
+	return folders, contents, nil
+}
+
+func folderOf(dir string, names []string, contents map[string][]byte) source.Folder {
+	folder := source.Folder{Path: dir, Links: map[string]string{}}
+	files := map[string][]byte{}
+	for _, name := range names {
+		folder.Files = append(folder.Files, path.Base(name))
 		// Git keeps a link as a file that holds its target's name.
 		if target := path.Join(dir, string(contents[name])); contents[target] != nil {
-			if links[dir] == nil {
-				links[dir] = map[string]string{}
-			}
-			links[dir][path.Base(name)] = target
+			folder.Links[path.Base(name)] = target
 			contents[name] = contents[target]
 		}
 		if source.IsConfiguration(name) {
-			if modules[dir] == nil {
-				modules[dir] = map[string][]byte{}
-			}
-			modules[dir][name] = contents[name]
+			files[name] = contents[name]
 		}
 	}
-	var folders []source.Folder
-	for _, dir := range slices.Sorted(maps.Keys(modules)) {
-		folders = append(folders, source.Folder{Path: dir, Files: bases[dir], Links: links[dir], Module: source.ParseModule(dir, modules[dir])})
+	if len(files) > 0 {
+		folder.Module = source.ParseModule(dir, files)
 	}
-	return folders, nil
+	return folder
 }

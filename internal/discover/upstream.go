@@ -11,6 +11,7 @@ import (
 	"github.com/tfseal/tfseal/internal/source"
 	"github.com/tfseal/tfseal/internal/terraform"
 	"github.com/tfseal/tfseal/internal/tfconfig"
+	"github.com/tfseal/tfseal/internal/tgconfig"
 )
 
 // Dependency is a root that another depends on.
@@ -59,12 +60,33 @@ func (r *Repository) findDependencies() {
 		for _, read := range r.analyses[i].Reads {
 			r.link(i, r.ownerOf(read, root, states), read.At)
 		}
+		if unit := r.analyses[i].Unit; unit != nil {
+			r.linkUnit(i, unit)
+		}
 	}
 	r.breakCycles()
 	r.depended = make([]bool, len(r.Roots))
 	for _, dependencies := range r.dependencies {
 		for _, d := range dependencies {
 			r.depended[d.root] = true
+		}
+	}
+}
+
+func (r *Repository) linkUnit(i int, unit *tgconfig.Unit) {
+	for _, d := range unit.Dependencies {
+		if d.Disabled() {
+			continue
+		}
+		if d.Dir == "" {
+			r.doubt(r.Roots[i], d.At, "the unit that it depends on is not known before the plan")
+		}
+		var candidates []int
+		for _, root := range r.byDir[r.index.Resolve(d.Dir)] {
+			candidates = append(candidates, r.positions[identify(root)])
+		}
+		if d.Dir != "" {
+			r.link(i, r.beside(r.Roots[i], candidates), d.At)
 		}
 	}
 }
@@ -179,7 +201,7 @@ func compare(a, b map[string]string) (fits, open bool) {
 // doubt says nothing of a root whose dependencies .tfseal.yml lists.
 func (r *Repository) doubt(reader config.Root, at, why string) {
 	if len(reader.DependsOn) == 0 {
-		r.note(reader, fmt.Sprintf("%s: %s. If it is another root's, name that root under depends-on for %s.", at, why, reader.Name))
+		r.note(reader, fmt.Sprintf("%s: %s. If it belongs to this repository, name its root under depends-on for %s.", at, why, reader.Name))
 	}
 }
 

@@ -84,7 +84,7 @@ func TestDependenciesFollowEachEnvironment(t *testing.T) {
 	equal(t, graph(r), []string{"app@dev: dns data@dev network@dev", "app@live: dns data@live network@live", "json: dns"})
 	equal(t, r.Dependencies(r.Roots[2])[2].FoundAt, "lookup/main.tf:2")
 	equal(t, r.Notes(r.Roots...), []string{
-		"unknown/main.tf:1: the state that it reads depends on values that are not in the repository. If it is another root's, name that root under depends-on for unknown.",
+		"unknown/main.tf:1: the state that it reads depends on values that are not in the repository. If it belongs to this repository, name its root under depends-on for unknown.",
 	})
 }
 

@@ -246,10 +246,10 @@ func (a *applying) enterCheckout(ctx context.Context) (err error) {
 
 // prepare gathers the evidence for gate.Prepared. It starts no Terraform process.
 func (a *applying) prepare(ctx context.Context) record.Checks {
-	return gate.Prepared(a.manifest, gate.Machine{
+	return a.prepareUnit(ctx, gate.Prepared(a.manifest, gate.Machine{
 		Tracked:           a.trackedNow(ctx),
 		ProviderOverrides: terraform.ProviderOverrides(a.manifest.Context.Tool, a.checkout.Path(a.root), a.getenv),
-	})
+	}))
 }
 
 // recheck reads the live head once more. Whatever takes time comes first, to keep that look late.

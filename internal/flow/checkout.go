@@ -5,11 +5,14 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/tfseal/tfseal/internal/config"
 	"github.com/tfseal/tfseal/internal/exit"
 	"github.com/tfseal/tfseal/internal/git"
+	"github.com/tfseal/tfseal/internal/tgconfig"
 	"github.com/tfseal/tfseal/pkg/gate"
 )
 
@@ -27,6 +30,14 @@ type Checkout struct {
 // Locate finds the checkout of a folder.
 func (s *System) Locate(ctx context.Context, dir string) (*Checkout, error) {
 	abs, err := filepath.Abs(dir)
+	// A stack's unit is not on disk until Terragrunt has generated it.
+	if stack, unit, generated := strings.Cut(filepath.ToSlash(abs), "/"+tgconfig.StackFolder+"/"); generated {
+		c, err := s.Locate(ctx, stack)
+		if err == nil {
+			c.Dir = path.Join(c.Dir, tgconfig.StackFolder, unit)
+		}
+		return c, err
+	}
 	if err == nil {
 		abs, err = filepath.EvalSymlinks(abs)
 	}

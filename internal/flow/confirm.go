@@ -141,7 +141,7 @@ func (a *applying) restore(inModules bool) error {
 	dataDir, _ := a.checkout.Inside(terraform.DataDir(a.checkout.Path(a.root), a.getenv("TF_DATA_DIR")))
 	for _, entry := range a.carried {
 		name := strings.TrimPrefix(entry.Path, bundle.Carried)
-		if strings.HasPrefix(name, dataDir+"/") != inModules {
+		if (strings.HasPrefix(name, dataDir+"/") || inCache(name)) != inModules {
 			continue
 		}
 		if err := a.restorer.Restore(entry, name); err != nil {

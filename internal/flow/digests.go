@@ -30,6 +30,8 @@ type digests struct {
 	lockFile string
 	// own names tfseal's own output, and carried the files that travel in the payload.
 	own, carried []string
+	// unit is nil unless the root is a Terragrunt unit.
+	unit *unit
 }
 
 func (s *System) newDigests(c *Checkout, root string, ignore []string) *digests {
@@ -172,5 +174,9 @@ func (d *digests) modules(dataDir string) (source.Tree, error) {
 			carried = append(carried, d.checkout.Path(name))
 		}
 	}
-	return source.Modules(dataDir, carried...)
+	tree, err := source.Modules(dataDir, carried...)
+	if err != nil {
+		return tree, err
+	}
+	return d.unit.withSource(tree, d.carried)
 }

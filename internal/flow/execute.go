@@ -173,6 +173,7 @@ func (a *applying) replan(ctx context.Context) (replanned, error) {
 	progress := &tail{limit: heldSize}
 	result, err := a.tool.Plan(ctx, terraform.PlanOptions{
 		Targets:     a.recipe.Targets,
+		Exclude:     a.recipe.Exclude,
 		Destroy:     a.recipe.Destroy,
 		RefreshOnly: a.recipe.RefreshOnly,
 		NoLock:      true,

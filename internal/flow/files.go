@@ -27,6 +27,8 @@ type planFiles struct {
 	watcher *source.Watcher
 	// lock is the lock file's content before init, if it is part of the source.
 	lock []byte
+	// lockLink is where the lock file led before init, if it was a link.
+	lockLink string
 
 	// made holds what planning wrote, and saved what somebody else did meanwhile.
 	made, saved []string
@@ -34,6 +36,8 @@ type planFiles struct {
 
 func (s *session) watchFiles(ctx context.Context, c *Checkout, w Work, ignore []string) (*planFiles, error) {
 	f := &planFiles{digests: s.sys.newDigests(c, w.Config.Dir, ignore), root: w.Config.Dir}
+	f.unit = s.unit
+	f.lockLink, _ = os.Readlink(c.Path(f.lockFile)) // empty if it is no link
 	named, err := source.Carry(c.Top, f.root, w.Config.Carry)
 	if err != nil {
 		return nil, &exit.Error{Code: exit.Usage, Err: err}
@@ -66,6 +70,12 @@ func (s *session) watchFiles(ctx context.Context, c *Checkout, w Work, ignore []
 func (f *planFiles) carry(names ...string) {
 	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.carried, names))))
 	f.carried = slices.DeleteFunc(all, func(name string) bool { return name == f.lockFile })
+}
+
+// adopt adds files that planning made where the watcher does not look.
+func (f *planFiles) adopt(names []string) {
+	f.made = slices.Sorted(slices.Values(slices.Concat(f.made, names)))
+	f.carry(names...)
 }
 
 // refuseUnfetched stops a plan that would take a placeholder for the real file.
@@ -229,6 +239,10 @@ func (f *planFiles) scopeIsDirty(dirty []string, planned source.Tree) bool {
 // platform's hashes. The payload holds the version that the plan needs.
 func (f *planFiles) resetLockFile() error {
 	file := f.checkout.Path(f.lockFile)
+	// The tool replaces a link by a file.
+	if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() && f.lockLink != "" {
+		return errors.Join(os.Remove(file), os.Symlink(f.lockLink, file))
+	}
 	now, err := os.ReadFile(file)
 	if f.lock == nil || errors.Is(err, os.ErrNotExist) || bytes.Equal(now, f.lock) {
 		return nil

@@ -49,6 +49,9 @@ type Draft struct {
 // Plan plans one root and reviews the plan. ignore names tfseal's own output
 // on disk. A failure to plan is an *Error.
 func (s *System) Plan(ctx context.Context, in *options.Values, c *Checkout, w Work, ignore ...string) (*Draft, error) {
+	if s.shared != nil && c.isUnit(w.Config.Dir) {
+		s.shared.oneByOne.Store(true) // Terragrunt works in the folders of a unit's dependencies too
+	}
 	d, err := s.shared.plan(ctx, w.Config.Dir, func() (*Draft, error) { return s.draft(ctx, in, c, w, ignore) })
 	if err != nil {
 		return nil, err
@@ -82,7 +85,7 @@ func (s *System) draft(ctx context.Context, in *options.Values, c *Checkout, w W
 func (d *Draft) make(ctx context.Context, ignore []string) error {
 	s, w := d.session, d.work
 	dir := d.checkout.Path(w.Config.Dir)
-	chosen, err := s.choose(d.checkout, w)
+	chosen, err := s.choose(ctx, d.checkout, w)
 	if err != nil {
 		return err
 	}
@@ -94,14 +97,14 @@ func (d *Draft) make(ctx context.Context, ignore []string) error {
 	if err != nil {
 		return err
 	}
-	if len(module.Files) == 0 {
+	if len(module.Files) == 0 && s.unit == nil {
 		return exit.Errorf(exit.Usage, "%s holds no Terraform files; set working-directory to a root module", w.Config.Dir)
 	}
 	if err := w.Policy.Validate(); err != nil {
 		return &exit.Error{Code: exit.Usage, Err: err}
 	}
 	s.sys.installing.Lock()
-	executable, err := s.toolForPlan(ctx, chosen, dir, module)
+	executable, err := s.toolForPlan(ctx, chosen, dir)
 	s.sys.installing.Unlock()
 	if err != nil {
 		return err
@@ -110,10 +113,14 @@ func (d *Draft) make(ctx context.Context, ignore []string) error {
 		VarFiles:      layered{w.Config.VarFiles, s.in.VarFiles},
 		BackendConfig: layered{w.Config.BackendConfig, s.in.BackendConfig},
 		Targets:       s.in.Targets,
+		Exclude:       s.in.Exclude,
 		Destroy:       s.in.Destroy,
 		RefreshOnly:   s.in.RefreshOnly,
 	}
 	if err := s.open(executable.Path, dir, cmp.Or(w.Config.Workspace, s.getenv("TF_WORKSPACE")), d.recipe.VarFiles.with(nil), nil); err != nil {
+		return err
+	}
+	if err := s.unit.inspect(ctx); err != nil {
 		return err
 	}
 	backend, err := s.init(ctx, terraform.InitOptions{BackendConfig: d.recipe.BackendConfig.with(nil), CreateWorkspace: s.in.CreateWorkspace})
@@ -140,6 +147,7 @@ func (d *Draft) make(ctx context.Context, ignore []string) error {
 			Directory:         dir,
 			RelativeDirectory: w.Config.Dir,
 			Backend:           backend.Identity,
+			Terragrunt:        s.unit.seal(),
 		},
 	}
 	if err := d.files.afterInit(); err != nil {
@@ -192,6 +200,7 @@ func (d *Draft) runPlan(ctx context.Context) (result terraform.PlanResult, err e
 				result, err = s.tool.Plan(ctx, terraform.PlanOptions{
 					Out:         d.path(bundle.Plan),
 					Targets:     s.in.Targets,
+					Exclude:     s.in.Exclude,
 					Replace:     s.in.Replace,
 					Destroy:     s.in.Destroy,
 					RefreshOnly: s.in.RefreshOnly,
@@ -228,6 +237,7 @@ func (d *Draft) settleFiles(ctx context.Context) (dirty []string, err error) {
 	if err := f.afterPlan(dataDir, planJSON); err != nil {
 		return nil, err
 	}
+	f.adopt(d.session.unit.made())
 	dirty, err = d.checkout.dirty(ctx)
 	if err != nil {
 		return nil, err
@@ -250,7 +260,7 @@ func (d *Draft) settleFiles(ctx context.Context) (dirty []string, err error) {
 func (d *Draft) review(dirty []string) (err error) {
 	s, policy := d.session, &d.Manifest.Contents.Policy
 	*policy = d.work.Policy
-	policy.Derived, err = derived.Places(s.config.Dir, s.tool.DataDir(), policy.SecretVariables)
+	policy.Derived, err = derived.Places(s.workDir(), s.tool.DataDir(), policy.SecretVariables)
 	if err != nil {
 		return err
 	}
@@ -259,6 +269,9 @@ func (d *Draft) review(dirty []string) (err error) {
 		return err
 	}
 	var found []review.Reported
+	if s.unit != nil {
+		found = s.unit.findings
+	}
 	for _, name := range d.files.rewritten(dirty) {
 		found = append(found, review.Reported{
 			Rule:    review.RewrittenFile,

@@ -19,6 +19,7 @@ type recipe struct {
 	VarFiles      layered  `json:"var_files"`
 	BackendConfig layered  `json:"backend_config"`
 	Targets       []string `json:"targets,omitempty"`
+	Exclude       []string `json:"exclude,omitempty"`
 	Destroy       bool     `json:"destroy,omitzero"`
 	RefreshOnly   bool     `json:"refresh_only,omitzero"`
 	ExportOutputs []string `json:"export_outputs,omitempty"`

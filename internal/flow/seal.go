@@ -44,7 +44,7 @@ func (d *Draft) storesJSON() bool {
 func (d *Draft) gather() error {
 	plan := bundle.DigestFile(d.path(bundle.Plan))
 	d.Manifest.Contents.PlanDigest = plan.Value
-	d.recipe.SelfContained = len(d.files.carried) == 0 && !usesFiles(d.Review)
+	d.recipe.SelfContained = len(d.files.carried) == 0 && !usesFiles(d.Review) && d.session.unit == nil
 	if err := errors.Join(plan.Err, d.recipe.write(d.session.temp), d.keepLockFile()); err != nil {
 		return err
 	}

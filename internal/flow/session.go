@@ -28,6 +28,8 @@ type session struct {
 	// config is what tool was opened with.
 	config terraform.Config
 	tool   Tool
+	// unit is nil unless the root is a Terragrunt unit.
+	unit *unit
 	// secrets grows as the inputs, the backend, the plan and the state reveal them.
 	secrets *redact.Secrets
 	// diagnostics are those reported so far.
@@ -78,7 +80,11 @@ func (s *session) open(executable, dir, workspace string, varFiles []string, set
 func (s *session) openWith(env ...string) (err error) {
 	config := s.config
 	config.Extra = slices.Concat(config.Extra, env)
-	s.tool, err = s.sys.OpenTool(config)
+	open := s.sys.OpenTool
+	if s.unit != nil {
+		open = s.unit.open
+	}
+	s.tool, err = open(config)
 	return err
 }
 

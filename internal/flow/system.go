@@ -52,6 +52,8 @@ type System struct {
 	// shared is set while several roots use one checkout.
 	shared   *sharing
 	digested source.Cache
+	// generated holds the folders of the Terragrunt stacks that have been generated.
+	generated sync.Map
 	// installing is held while the tool is looked for, and logging while a group is written.
 	installing, logging sync.Mutex
 }

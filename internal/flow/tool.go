@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 
@@ -28,15 +27,24 @@ type choice struct {
 	from string
 	// required is what the root's files ask of that tool.
 	required terraform.Requirements
+	// constraints are a Terragrunt unit's on its version.
+	constraints []string
 }
 
 // choose settles the tool before the root's files are read, since the two tools
 // read different ones. Where nothing names it, the executable's name, a
 // version file or a file that only OpenTofu reads does.
-func (s *session) choose(c *Checkout, w Work) (choice, error) {
+func (s *session) choose(ctx context.Context, c *Checkout, w Work) (choice, error) {
+	if err := s.findUnit(ctx, c); err != nil {
+		return choice{}, err
+	}
 	chosen := choice{tool: w.Config.Tool, version: w.Config.Version, from: "terraform-version"}
 	if chosen.tool == "" && strings.HasPrefix(filepath.Base(s.in.Path), terraform.OpenTofu) {
 		chosen.tool = terraform.OpenTofu
+	}
+	module := c.Path(w.Config.Dir)
+	if s.unit != nil {
+		module = s.unit.fit(&chosen)
 	}
 	if s.in.Path == "" {
 		pin, err := install.FindPin(os.DirFS(c.Top), w.Config.Dir, chosen.tool)
@@ -48,12 +56,23 @@ func (s *session) choose(c *Checkout, w Work) (choice, error) {
 			chosen.version, chosen.from = pin.Version, cmp.Or(pin.File, "required_version")
 		}
 	}
-	return s.fit(chosen, c.Path(w.Config.Dir))
+	chosen, err := s.fit(chosen, c, module)
+	if err != nil {
+		return chosen, err
+	}
+	if s.unit != nil {
+		s.unit.toolName = chosen.tool
+	}
+	if len(s.in.Exclude) > 0 && chosen.tool != terraform.OpenTofu {
+		return chosen, exit.Errorf(exit.Usage, "exclude is an option of OpenTofu, but the tool is Terraform; use target, or set tool to tofu")
+	}
+	chosen.required.Versions = append(chosen.required.Versions, chosen.constraints...)
+	return chosen, nil
 }
 
 // fit reads what the module in dir requires. Terraform would plan to delete
 // whatever a .tofu file declares, so it never gets such a module.
-func (s *session) fit(chosen choice, dir string) (choice, error) {
+func (s *session) fit(chosen choice, c *Checkout, dir string) (choice, error) {
 	open := chosen.tool == "" && s.in.Path == ""
 	chosen.tool = cmp.Or(chosen.tool, terraform.Terraform)
 	chosen.required = terraform.Require(chosen.tool, dir)
@@ -63,13 +82,14 @@ func (s *session) fit(chosen choice, dir string) (choice, error) {
 	case open:
 		chosen.tool, chosen.required = terraform.OpenTofu, terraform.Require(terraform.OpenTofu, dir)
 	default:
+		name, _ := c.Inside(filepath.Join(dir, file))
 		return chosen, exit.Errorf(exit.Usage,
-			"%s is written for OpenTofu, but the tool is Terraform; set tool to tofu, or give Terraform a .tf file to read in place of each .tofu file", path.Join(s.root, file))
+			"%s is written for OpenTofu, but the tool is Terraform; set tool to tofu, or give Terraform a .tf file to read in place of each .tofu file", name)
 	}
 	return chosen, nil
 }
 
-func (s *session) toolForPlan(ctx context.Context, chosen choice, dir string, _ *terraform.Module) (executable, error) {
+func (s *session) toolForPlan(ctx context.Context, chosen choice, dir string) (executable, error) {
 	if s.in.Path != "" {
 		return s.givenTool()
 	}
@@ -117,9 +137,11 @@ func (s *session) onPath(tool string) (string, bool) {
 	return install.Look(tool, s.sys.Getenv("PATH"))
 }
 
-// givenTool finds terraform-path. A bare name is looked up on PATH first.
-func (s *session) givenTool() (executable, error) {
-	path := s.in.Path
+func (s *session) givenTool() (executable, error) { return s.givenProgram("terraform-path", s.in.Path) }
+
+// givenProgram finds what an input names. A bare name is looked up on PATH first.
+func (s *session) givenProgram(input, given string) (executable, error) {
+	path := given
 	if filepath.Base(path) == path {
 		if found, ok := install.Look(path, s.sys.Getenv("PATH")); ok {
 			return digested(found)
@@ -135,11 +157,11 @@ func (s *session) givenTool() (executable, error) {
 	if found, ok := install.Program(path); ok {
 		return digested(found)
 	}
-	cure := "leave terraform-path empty to have the tool downloaded"
+	cure := "leave " + input + " empty to have it downloaded"
 	if !s.sys.Local {
 		cure = "the container sees only the workspace, so copy it there, use the host action, or " + cure
 	}
-	return executable{}, fmt.Errorf("terraform-path: %s is %w: there is no such executable file; %s", s.in.Path, errNoTool, cure)
+	return executable{}, fmt.Errorf("%s: %s is %w: there is no such executable file; %s", input, given, errNoTool, cure)
 }
 
 func digested(path string) (executable, error) {

@@ -86,7 +86,7 @@ func (w Work) with(in *options.Values) Work {
 		slices.DeleteFunc(slices.Clone(in.BackendConfig), func(item string) bool { return strings.Contains(item, "=") }))
 
 	w.Policy.Expect = in.Expect
-	w.Policy.Targeted, w.Policy.Destroy = len(in.Targets) > 0, in.Destroy
+	w.Policy.Targeted, w.Policy.Destroy = len(in.Targets)+len(in.Exclude) > 0, in.Destroy
 	w.Policy.Details = cmp.Or(in.Details, w.Policy.Details)
 	for _, pair := range in.TerraformEnv {
 		name, _, _ := strings.Cut(pair, "=")

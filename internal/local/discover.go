@@ -23,12 +23,13 @@ import (
 
 // discovery is what discover prints.
 type discovery struct {
-	Roots      []listedRoot       `json:"roots"`
-	Removed    []discover.Removal `json:"removed"`
-	Unlisted   []string           `json:"unlisted"`
-	Terragrunt []string           `json:"terragrunt"`
-	Problems   []string           `json:"problems"`
-	Notes      []string           `json:"notes,omitempty"`
+	Roots    []listedRoot       `json:"roots"`
+	Removed  []discover.Removal `json:"removed"`
+	Unlisted []string           `json:"unlisted"`
+	// Terragrunt is always empty, since units are among Roots. Programs may read it.
+	Terragrunt []string `json:"terragrunt"`
+	Problems   []string `json:"problems"`
+	Notes      []string `json:"notes,omitempty"`
 
 	templates []string
 }
@@ -53,7 +54,7 @@ func (s *Session) Discover(ctx context.Context, base, format string) error {
 	if err != nil {
 		return err
 	}
-	d := discovery{Unlisted: repo.Unlisted, Terragrunt: repo.Terragrunt, Problems: repo.Problems, templates: repo.Templates}
+	d := discovery{Unlisted: repo.Unlisted, Problems: repo.Problems, templates: repo.Templates}
 	roots := repo.Roots
 	if base != "" {
 		roots, d.Removed, err = s.since(ctx, checkout.Top, repo, base)
@@ -115,9 +116,6 @@ func (s *Session) list(d discovery) error {
 			continue
 		}
 		fmt.Fprintf(w, "Not covered: %s looks like a root. Add it to roots or to ignore in %s.\n", md.Plain(dir), config.FileName)
-	}
-	for _, dir := range d.Terragrunt {
-		fmt.Fprintf(w, "Not covered: %s is a Terragrunt unit.\n", md.Plain(dir))
 	}
 	for _, problem := range d.Problems {
 		fmt.Fprintf(w, "Problem: %s\n", md.Plain(problem))

@@ -59,6 +59,8 @@ func Inputs(v *Values) []Input {
 		{"terraform-version", "", planning, text(&v.Version),
 			"The version to download. If empty: a version file, else the newest release that meets required_version. Apply takes the plan's."},
 		{"terraform-path", "", both, text(&v.Path), "An executable to use instead of a download."},
+		{"terragrunt-version", "", planning, text(&v.TerragruntVersion), "The Terragrunt release for units. If empty: a version file, else the one that tfseal is tested with. Apply takes the plan's."},
+		{"terragrunt-path", "", both, text(&v.TerragruntPath), "A Terragrunt executable to use instead of a download."},
 		{"terraform-mirror", "", both, text(&v.Mirror), "The URL of a mirror of the tool's releases."},
 		{"terraform-mirror-key", "", both, text(&v.MirrorKey), "The armored OpenPGP key that signs the mirror's checksums, if it is not the maker's."},
 
@@ -70,6 +72,7 @@ func Inputs(v *Values) []Input {
 		{"backend-config", "", both, list(&v.BackendConfig), "Backend settings (name=value) or files. The plan stores them, so pass credentials in the environment instead."},
 		{"terraform-env", "", "", parsed(&v.TerraformEnv, "list", terraform.ParseEnv), "Secret NAME=value lines for Terraform's environment. The values are masked."},
 		{"target", "", planning, addresses(&v.Targets), "Addresses to limit the plan to."},
+		{"exclude", "", planning, addresses(&v.Exclude), "Addresses to leave out of the plan. Only OpenTofu has this."},
 		{"replace", "", planning, addresses(&v.Replace), "Addresses to replace."},
 		{"destroy", "false", planning, boolean(&v.Destroy), "Plan to destroy everything."},
 		{"refresh-only", "false", planning, boolean(&v.RefreshOnly), "Plan only to bring the state up to date."},

@@ -36,6 +36,8 @@ type Values struct {
 	Tool, Version, Path string
 	Mirror, MirrorKey   string
 
+	TerragruntVersion, TerragruntPath string
+
 	Workspace       string
 	CreateWorkspace bool
 	Variables       []string
@@ -43,6 +45,7 @@ type Values struct {
 	BackendConfig   []string
 	TerraformEnv    []string
 	Targets         []string
+	Exclude         []string
 	Replace         []string
 	Destroy         bool
 	RefreshOnly     bool
@@ -112,6 +115,9 @@ func Parse(get func(name string) string) (*Values, error) {
 	}
 	if v.Destroy && v.RefreshOnly {
 		faults = append(faults, errors.New("destroy and refresh-only exclude each other; choose one"))
+	}
+	if len(v.Targets) > 0 && len(v.Exclude) > 0 {
+		faults = append(faults, errors.New("target and exclude cannot be used together; choose one"))
 	}
 	if len(faults) > 0 {
 		return nil, &exit.Error{Code: exit.Usage, Err: errors.Join(faults...)}

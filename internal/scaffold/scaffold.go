@@ -59,12 +59,9 @@ func Plan(top string, o Options) (files []File, nextSteps string, err error) {
 		return nil, "", err
 	}
 	if len(found.Roots) == 0 {
-		if len(found.Terragrunt) > 0 {
-			return nil, "", fmt.Errorf("%w in %s: it has only Terragrunt units, which tfseal does not cover", ErrNoRoot, top)
-		}
 		return nil, "", fmt.Errorf("%w in %s: run this in a repository with .tf files", ErrNoRoot, top)
 	}
-	s := setup{Options: o, Terragrunt: found.Terragrunt, Problems: found.Problems}
+	s := setup{Options: o, Problems: found.Problems}
 	s.Repository, s.Ref, _ = strings.Cut(o.Uses, "@")
 	s.Approval, s.Branch = cmp.Or(o.Approval, "environment"), cmp.Or(o.Branch, "main")
 	if err := s.guess(top, found.Roots); err != nil {
@@ -108,10 +105,10 @@ func (o Options) check() error {
 // setup is what the templates show.
 type setup struct {
 	Options
-	Repository, Ref      string
-	Roots                []root
-	Environments         []environment // in promotion order
-	Terragrunt, Problems []string
+	Repository, Ref string
+	Roots           []root
+	Environments    []environment // in promotion order
+	Problems        []string
 }
 
 // OneRoot reports whether a folder and an environment say all there is to say.

@@ -122,7 +122,6 @@ KEY
 	left, err := filepath.Glob(filepath.Join(temp, "*", "*"))
 	must(t, err)
 	equal(t, left, nil)
-	equal(t, strings.Contains(steps, `Terragrunt unit: "unit"`), true)
 }
 
 func TestPlanRefuses(t *testing.T) {

@@ -50,7 +50,7 @@ func (f *finder) evaluate(dir string, values map[string]cty.Value, workspace str
 	exact := &evaluation{finder: f, workDir: f.index.Resolve(dir), workspace: cmp.Or(workspace, "default"), exact: true}
 	for _, value := range values {
 		for _, text := range tfconfig.Strings(value) {
-			exact.mention(pathsIn(text, false, false))
+			exact.mention(pathsIn(exact.relative(text), false, false))
 		}
 	}
 	exact.module(dir, true, func(name string) *tfconfig.Binding {
@@ -105,7 +105,7 @@ func (v *evaluation) module(name string, present bool, given tfconfig.Given) {
 func (v *evaluation) site(at site, e *tfconfig.Evaluator) {
 	e.Value(at.expr) // which notes the files that it reads
 	if at.mentions {
-		for _, text := range at.texts(e) {
+		for _, text := range e.AllTexts(at.expr) {
 			v.mention(at.paths(v.relative(text)))
 		}
 	}

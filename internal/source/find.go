@@ -1,7 +1,9 @@
 package source
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"path"
 	"path/filepath"
@@ -12,6 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfseal/tfseal/internal/tfconfig"
+	"github.com/tfseal/tfseal/internal/tgconfig"
 )
 
 // Options holds what a root's Terraform files cannot tell about its scope.
@@ -45,6 +48,8 @@ type Analysis struct {
 	Reads []State
 	// UsesWorkspace is whether one of its modules refers to terraform.workspace.
 	UsesWorkspace bool
+	// Unit is nil unless the root is a Terragrunt unit.
+	Unit *tgconfig.Unit
 }
 
 // versionFiles choose the tool's version, from the root or any folder above it.
@@ -74,6 +79,9 @@ func FindScope(top, rootDir string, o Options) (Scope, error) {
 // Analyze follows a root's modules and paths, as FindScope describes.
 func (x *Index) Analyze(rootDir string, o Options) (Analysis, error) {
 	root, links, err := x.disk.root(rootDir)
+	if name := x.disk.name(rootDir); errors.Is(err, fs.ErrNotExist) && x.units.Unit(name) != nil {
+		root, err = name, nil // its stack has not been generated
+	}
 	if err != nil {
 		return Analysis{}, err
 	}
@@ -81,7 +89,11 @@ func (x *Index) Analyze(rootDir string, o Options) (Analysis, error) {
 		index: x, root: root, others: o.OtherRoots, needed: links,
 		modules: map[string]bool{}, named: map[string]bool{}, walked: map[string]bool{}, followed: map[string]bool{},
 	}
-	f.evaluate(root, f.variables(root, o.VarFiles), o.Workspace)
+	if unit := x.units.Unit(root); unit != nil {
+		f.unit(unit, o)
+	} else {
+		f.evaluate(root, f.variables(root, o.VarFiles), o.Workspace)
+	}
 	f.options(o)
 	f.versions()
 	f.walkAll()
@@ -188,6 +200,9 @@ func (f *finder) versions() {
 	for dir := f.root; ; dir = path.Dir(dir) {
 		for _, base := range versionFiles {
 			f.need(path.Join(dir, base))
+		}
+		if f.found.Unit != nil {
+			f.need(path.Join(dir, ".terragrunt-version"))
 		}
 		if dir == "." {
 			return

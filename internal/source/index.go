@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tfseal/tfseal/internal/tfconfig"
+	"github.com/tfseal/tfseal/internal/tgconfig"
 )
 
 // Index reads each folder of a repository once, however many roots use it.
@@ -21,6 +22,7 @@ type Index struct {
 	disk     disk
 	folders  memo[folder]
 	resolved memo[resolution]
+	units    *tgconfig.Reader
 	values   memo[map[string]cty.Value]
 }
 
@@ -52,7 +54,9 @@ func NewIndex(top string) (*Index, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Index{disk: d}, nil
+	x := &Index{disk: d}
+	x.units = &tgconfig.Reader{Top: x.Top(), Content: x.Content, Exists: x.exists}
+	return x, nil
 }
 
 // Folders reads every folder in parallel and returns them in order. It does not
@@ -86,6 +90,15 @@ func (x *Index) Resolve(name string) string { return x.resolve(name).target }
 
 // Top is the repository's real, absolute folder, with slashes.
 func (x *Index) Top() string { return filepath.ToSlash(string(x.disk)) }
+
+// Terragrunt reads the repository's units and stacks. It never looks at what
+// Terragrunt has generated.
+func (x *Index) Terragrunt() *tgconfig.Reader { return x.units }
+
+func (x *Index) exists(name string) bool {
+	_, err := os.Stat(x.disk.path(name))
+	return err == nil && !neverSource(name)
+}
 
 // Content returns a small regular file that lies in the repository.
 func (x *Index) Content(name string) ([]byte, bool) {

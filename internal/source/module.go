@@ -19,6 +19,8 @@ type Module struct {
 	Subfolders []string
 	// BackendFile is the file with its backend or cloud block, or empty.
 	BackendFile string
+	// EmptyBackend is whether that block has no settings.
+	EmptyBackend bool
 	// Placeholder is whether its backend's settings wait to be filled in.
 	Placeholder bool
 	// Provider is whether it has a provider block.
@@ -55,6 +57,7 @@ func ParseModule(dir string, files map[string][]byte) *Module {
 	}
 	if backend := m.config.Backend; backend != nil {
 		m.BackendFile = backend.Range.Filename
+		m.EmptyBackend = len(backend.Attributes) == 0
 		m.Placeholder = hasPlaceholder(backend)
 	}
 	scan := newScanner(m)
@@ -79,17 +82,26 @@ func (m *Module) findCalls(dir string) {
 	e := m.config.Evaluator(tfconfig.Place{Root: "/" + dir, Module: "."}, anything)
 	for _, call := range m.calls {
 		for _, source := range sourcesOf(call, e) {
-			_, subfolder, _ := strings.Cut(strings.Replace(source, "://", "", 1), "//")
-			subfolder, _, _ = strings.Cut(subfolder, "?")
+			subfolder := Subfolder(source)
 			switch {
 			case tfconfig.IsLocalSource(source):
 				m.Calls = append(m.Calls, path.Join(dir, strings.ReplaceAll(source, tfconfig.Unknown, "*")))
 			case subfolder != "":
-				m.Subfolders = append(m.Subfolders, path.Clean(subfolder))
+				m.Subfolders = append(m.Subfolders, subfolder)
 			}
 		}
 	}
 	m.Calls = sorted(m.Calls)
+}
+
+// Subfolder returns the part of a source that follows "//", or nothing.
+func Subfolder(source string) string {
+	_, subfolder, found := strings.Cut(strings.Replace(source, "://", "", 1), "//")
+	if !found {
+		return ""
+	}
+	subfolder, _, _ = strings.Cut(subfolder, "?")
+	return path.Clean(subfolder)
 }
 
 // sourcesOf returns what a module block's source may be.

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/tfseal/tfseal/internal/tgconfig"
 )
 
 // walkAll looks through the included folders for links and nested roots.
@@ -84,8 +86,11 @@ func (f *finder) standsAlone(dir string) bool {
 	if dir == ".github" {
 		return true
 	}
-	m := f.index.folder(dir).Module
-	return m != nil && (m.BackendFile != "" || slices.Contains(f.others, dir))
+	folder := f.index.folder(dir)
+	if slices.ContainsFunc(folder.Files, tgconfig.IsUnitFile) {
+		return slices.Contains(f.others, dir)
+	}
+	return folder.Module != nil && (folder.Module.BackendFile != "" || slices.Contains(f.others, dir))
 }
 
 // isNeeded reports whether a module or a named path may overlap name.

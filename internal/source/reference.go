@@ -64,7 +64,7 @@ func (s *scanner) block(block *tfconfig.Block) {
 			s.module.sites = append(s.module.sites, at)
 		case at.mentions && (slashed || named):
 			at.folder = named
-			for _, text := range at.texts(s.plain) {
+			for _, text := range s.plain.AllTexts(at.expr) {
 				s.module.mentions = append(s.module.mentions, at.paths(text)...)
 			}
 		}
@@ -122,68 +122,9 @@ func hasSlash(expr hclsyntax.Expression) (found bool) {
 	return found
 }
 
-// texts returns the strings that the site holds.
-func (at site) texts(e *tfconfig.Evaluator) []string {
-	w := &textWalker{evaluator: e}
-	_ = hclsyntax.Walk(at.expr, w)
-	return w.texts
-}
-
 // paths returns the paths and globs that one of the site's strings may be.
 func (at site) paths(text string) []string {
 	return pathsIn(text, strings.HasSuffix(at.name, "command"), at.folder)
-}
-
-// textWalker collects the outermost strings of an expression.
-type textWalker struct {
-	evaluator *tfconfig.Evaluator
-	texts     []string
-	// depth counts the nodes that are open within one whose parts are passed over.
-	depth int
-}
-
-func (w *textWalker) Enter(node hclsyntax.Node) hcl.Diagnostics {
-	if w.depth > 0 {
-		w.depth++
-		return nil
-	}
-	switch expr := node.(type) {
-	case *hclsyntax.TemplateExpr:
-		w.take(expr)
-		// The loops and branches of a template hold strings of their own.
-		if slices.ContainsFunc(expr.Parts, isDirective) {
-			w.depth = 0
-		}
-	case *hclsyntax.LiteralValueExpr, *hclsyntax.ScopeTraversalExpr:
-		w.take(expr.(hclsyntax.Expression))
-	case *hclsyntax.FunctionCallExpr:
-		if tfconfig.ReadsFile(expr) && len(expr.Args) == 1 || expr.Name == "fileset" || expr.Name == "basename" {
-			w.depth = 1 // a read, which Value notes, or only a name
-		} else if slices.Contains(pathFunctions, expr.Name) {
-			w.take(expr)
-		}
-	}
-	return nil
-}
-
-func (w *textWalker) Exit(hclsyntax.Node) hcl.Diagnostics {
-	w.depth = max(0, w.depth-1)
-	return nil
-}
-
-var pathFunctions = []string{"abspath", "dirname", "format", "join", "pathexpand", "replace", "trimprefix", "trimsuffix"}
-
-func isDirective(part hclsyntax.Expression) bool {
-	_, loop := part.(*hclsyntax.TemplateJoinExpr)
-	return loop
-}
-
-func (w *textWalker) take(expr hclsyntax.Expression) {
-	texts := w.evaluator.Texts(expr)
-	if !slices.Equal(texts, []string{tfconfig.Unknown}) {
-		w.texts = append(w.texts, texts...)
-		w.depth = 1
-	}
 }
 
 // pathsIn finds the paths in a string, which may be one path or a shell command.

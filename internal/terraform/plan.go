@@ -15,6 +15,7 @@ type PlanOptions struct {
 	// Out is the plan file to write. Empty saves none, for a convergence check.
 	Out         string
 	Targets     []string
+	Exclude     []string // OpenTofu only
 	Replace     []string
 	Destroy     bool
 	RefreshOnly bool
@@ -99,6 +100,9 @@ func planArgs(opts PlanOptions) []string {
 	}
 	for _, address := range opts.Targets {
 		args = append(args, "-target="+address)
+	}
+	for _, address := range opts.Exclude {
+		args = append(args, "-exclude="+address)
 	}
 	for _, address := range opts.Replace {
 		args = append(args, "-replace="+address)

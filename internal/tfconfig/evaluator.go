@@ -20,8 +20,8 @@ type Evaluator struct {
 	// Define says what scope.name stands for, such as local.region. The name is
 	// empty for a scope that is used whole. Nil means unknown.
 	Define func(scope, name string) *Binding
-	// Functions are added to Terraform's. They may be nil.
-	Functions map[string]function.Function
+	// Functions, if set, gives functions beside Terraform's.
+	Functions func(name string) (function.Function, bool)
 
 	bindings map[[2]string]*Binding
 	reached  map[hcl.Range]bool
@@ -92,11 +92,20 @@ func (e *Evaluator) Value(expr hclsyntax.Expression) cty.Value {
 	}
 	// HCL does not enter a for expression over an unknown collection.
 	for _, call := range calls {
-		if ReadsFile(call) && !e.reached[call.Args[0].Range()] {
+		if (ReadsFile(call) || e.isOwn(call)) && !e.reached[call.Args[0].Range()] {
 			evaluate(call, ctx)
 		}
 	}
 	return value
+}
+
+// isOwn reports whether a call with arguments is to one of Functions.
+func (e *Evaluator) isOwn(call *hclsyntax.FunctionCallExpr) bool {
+	if e.Functions == nil || len(call.Args) == 0 {
+		return false
+	}
+	_, own := e.Functions(call.Name)
+	return own
 }
 
 // evaluate keeps the known parts of an object or tuple whose other parts fail.

@@ -60,8 +60,10 @@ var functions = map[string]function.Function{
 }
 
 func (e *Evaluator) function(name string) function.Function {
-	if f, ok := e.Functions[name]; ok {
-		return f
+	if e.Functions != nil {
+		if f, ok := e.Functions(name); ok {
+			return f
+		}
 	}
 	if f, ok := functions[name]; ok {
 		return f
@@ -70,7 +72,7 @@ func (e *Evaluator) function(name string) function.Function {
 	case name == "abspath":
 		return TextFunction(e.Abs)
 	case isFileFunction(name):
-		return e.fileFunction(name)
+		return e.PathFunction(func(call PathCall) cty.Value { return e.read(name, call) })
 	}
 	return unknownFunction
 }

@@ -35,38 +35,47 @@ func ReadsFile(call *hclsyntax.FunctionCallExpr) bool {
 	return len(call.Args) > 0 && isFileFunction(strings.TrimPrefix(call.Name, "core::"))
 }
 
-// fileFunction takes its arguments unevaluated, so that it learns the known
-// parts of a path that is not wholly known.
-func (e *Evaluator) fileFunction(name string) function.Function {
+// PathCall is a call to a function whose first argument is a path.
+type PathCall struct {
+	// Paths holds the Texts of the first argument, and At is its place.
+	Paths []string
+	At    hcl.Range
+	Rest  []cty.Value
+}
+
+// PathFunction makes a function that learns the known parts of a path that is
+// not wholly known. For that, it takes its arguments unevaluated.
+func (e *Evaluator) PathFunction(read func(PathCall) cty.Value) function.Function {
 	return function.New(&function.Spec{
+		Params:   []function.Parameter{{Type: customdecode.ExpressionClosureType}},
 		VarParam: &function.Parameter{Type: customdecode.ExpressionClosureType},
 		Type:     function.StaticReturnType(cty.DynamicPseudoType),
-		Impl: func(values []cty.Value, _ cty.Type) (cty.Value, error) {
-			var args []*customdecode.ExpressionClosure
-			for _, value := range values {
-				args = append(args, customdecode.ExpressionClosureFromVal(value))
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			first := customdecode.ExpressionClosureFromVal(args[0])
+			call := PathCall{Paths: e.texts(native(first.Expression), first.EvalContext), At: first.Expression.Range()}
+			for _, arg := range args[1:] {
+				closure := customdecode.ExpressionClosureFromVal(arg)
+				call.Rest = append(call.Rest, evaluate(closure.Expression, closure.EvalContext))
 			}
-			if len(args) == 0 || e.Files == nil {
-				return cty.DynamicVal, nil
+			if e.reached == nil {
+				e.reached = map[hcl.Range]bool{}
 			}
-			return e.read(name, args), nil
+			e.reached[call.At] = true
+			return read(call), nil
 		},
 	})
 }
 
-func (e *Evaluator) read(name string, args []*customdecode.ExpressionClosure) cty.Value {
-	at := args[0].Expression.Range()
-	if e.reached == nil {
-		e.reached = map[hcl.Range]bool{}
+func (e *Evaluator) read(name string, call PathCall) cty.Value {
+	paths, at, second := call.Paths, call.At, cty.DynamicVal
+	if len(call.Rest) > 0 {
+		second = call.Rest[0]
 	}
-	e.reached[at] = true
-	paths := e.closureTexts(args[0])
-	if name == "fileset" && len(args) == 2 {
-		return e.fileset(paths, e.closureTexts(args[1]), at)
-	}
-	variables := cty.DynamicVal
-	if len(args) == 2 {
-		variables = evaluate(args[1].Expression, args[1].EvalContext)
+	switch {
+	case e.Files == nil:
+		return cty.DynamicVal
+	case name == "fileset":
+		return e.fileset(paths, second, at)
 	}
 	result := cty.DynamicVal
 	for _, text := range paths {
@@ -79,7 +88,7 @@ func (e *Evaluator) read(name string, args []*customdecode.ExpressionClosure) ct
 		case ok && name == "file":
 			result = cty.StringVal(string(content))
 		case ok:
-			result = e.template(content, variables, at)
+			result = e.template(content, second, at)
 		}
 	}
 	if len(paths) > 1 {
@@ -88,12 +97,12 @@ func (e *Evaluator) read(name string, args []*customdecode.ExpressionClosure) ct
 	return result
 }
 
-func (e *Evaluator) closureTexts(arg *customdecode.ExpressionClosure) []string {
-	return e.texts(native(arg.Expression), arg.EvalContext)
-}
-
-func (e *Evaluator) fileset(dirs, patterns []string, at hcl.Range) cty.Value {
-	globs := product(product(dirs, []string{"/"}), patterns)
+func (e *Evaluator) fileset(dirs []string, patternValue cty.Value, at hcl.Range) cty.Value {
+	pattern, known := String(patternValue)
+	if !known {
+		pattern = Unknown
+	}
+	globs := product(dirs, []string{"/" + pattern})
 	for _, glob := range globs {
 		e.Files.Note(glob, at)
 	}
@@ -101,7 +110,7 @@ func (e *Evaluator) fileset(dirs, patterns []string, at hcl.Range) cty.Value {
 		return cty.DynamicVal
 	}
 	// A folder without matches may be one that a build step fills.
-	names, ok := e.Files.Glob(e.Abs(dirs[0]), patterns[0])
+	names, ok := e.Files.Glob(e.Abs(dirs[0]), pattern)
 	if !ok || len(names) == 0 {
 		return cty.DynamicVal
 	}

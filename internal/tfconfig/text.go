@@ -135,3 +135,63 @@ func product(starts, ends []string) []string {
 	}
 	return all
 }
+
+// AllTexts returns the Texts of the outermost strings at any depth of an
+// expression, short of the paths that it gives to functions that read files.
+func (e *Evaluator) AllTexts(expr hclsyntax.Expression) []string {
+	w := &textWalker{evaluator: e}
+	_ = hclsyntax.Walk(expr, w)
+	return w.texts
+}
+
+// textWalker collects the outermost strings of an expression.
+type textWalker struct {
+	evaluator *Evaluator
+	texts     []string
+	// depth counts the nodes that are open within one whose parts are passed over.
+	depth int
+}
+
+func (w *textWalker) Enter(node hclsyntax.Node) hcl.Diagnostics {
+	if w.depth > 0 {
+		w.depth++
+		return nil
+	}
+	switch expr := node.(type) {
+	case *hclsyntax.TemplateExpr:
+		w.take(expr)
+		// The loops and branches of a template hold strings of their own.
+		if slices.ContainsFunc(expr.Parts, isDirective) {
+			w.depth = 0
+		}
+	case *hclsyntax.LiteralValueExpr, *hclsyntax.ScopeTraversalExpr:
+		w.take(expr.(hclsyntax.Expression))
+	case *hclsyntax.FunctionCallExpr:
+		if ReadsFile(expr) && len(expr.Args) == 1 || expr.Name == "fileset" || expr.Name == "basename" {
+			w.depth = 1 // a read, which Value notes, or only a name
+		} else if slices.Contains(pathFunctions, expr.Name) {
+			w.take(expr)
+		}
+	}
+	return nil
+}
+
+func (w *textWalker) Exit(hclsyntax.Node) hcl.Diagnostics {
+	w.depth = max(0, w.depth-1)
+	return nil
+}
+
+var pathFunctions = []string{"abspath", "dirname", "format", "join", "pathexpand", "replace", "trimprefix", "trimsuffix"}
+
+func isDirective(part hclsyntax.Expression) bool {
+	_, loop := part.(*hclsyntax.TemplateJoinExpr)
+	return loop
+}
+
+func (w *textWalker) take(expr hclsyntax.Expression) {
+	texts := w.evaluator.Texts(expr)
+	if !slices.Equal(texts, []string{Unknown}) {
+		w.texts = append(w.texts, texts...)
+		w.depth = 1
+	}
+}

@@ -100,8 +100,13 @@ func (e MissingProgram) Error() string { return e.Err.Error() }
 
 func sameExecutable(planned string, here Fact) record.Check {
 	r := otherExecutable
-	if _, missing := errors.AsType[MissingProgram](here.Err); missing {
+	if isMissingProgram(here) {
 		r.reason = record.ReasonMissingProgram
 	}
 	return r.same("executable digest", planned, here)
+}
+
+func isMissingProgram(here Fact) bool {
+	_, missing := errors.AsType[MissingProgram](here.Err)
+	return missing
 }

@@ -42,7 +42,31 @@ func withExecutable(here Fact) func() record.Checks {
 
 var edited = Files{Digest: is("other"), Changes: []string{"run.sh (changed)"}}
 
+func ofUnit(unitDigest string) *record.Manifest {
+	m := push().Manifest
+	m.Context.Directory, m.Context.Terragrunt = "/work/app", &record.Terragrunt{ExecutableDigest: "terragrunt", UnitDigest: unitDigest}
+	return m
+}
+
+func withTerragrunt(here Fact, moved bool) func() record.Checks {
+	return func() record.Checks { return SameTerragrunt(ofUnit(""), here, moved) }
+}
+
+func generated(planned, here string) func() record.Checks {
+	return func() record.Checks { return SameUnit(ofUnit(planned), here) }
+}
+
 var stageCases = []stageCase{
+	{"the same Terragrunt", withTerragrunt(is("terragrunt"), false), applies},
+	{"another Terragrunt", withTerragrunt(is("other"), false),
+		refused(47, "executable", hold, failure{"Terragrunt's digest", "terragrunt", "other", "terragrunt-path"})},
+	{"no Terragrunt", withTerragrunt(Fact{Err: MissingProgram{errDown}}, false),
+		refused(69, "missing-program", hold, failure{"Terragrunt's digest", "terragrunt", down, ""})},
+	{"a cache elsewhere", withTerragrunt(is("terragrunt"), true),
+		refused(46, "working-directory", hold, failure{"directory of Terragrunt's cache", "/work/app", "another", "plan's directory"})},
+	{"the same generated unit", generated("unit", "unit"), applies},
+	{"a unit whose source has moved", generated("unit", "other"),
+		refused(42, "source-digest", replan, failure{"generated unit", "unit", "other", "Pin the unit's source"})},
 	{"prepared as planned", prepared("tracked", Machine{Tracked: Files{Digest: is("tracked")}}), applies},
 	{"an edited tracked file", prepared("tracked", Machine{Tracked: edited}),
 		refused(42, "source-digest", replan, failure{"tracked files", "tracked", "other (run.sh (changed))", "list the file in carry"})},

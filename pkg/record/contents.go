@@ -54,4 +54,14 @@ type Context struct {
 	Backend string `json:"backend"`
 	// LockFileDigest is empty where the root has no dependency lock file.
 	LockFileDigest string `json:"lock_file_sha256,omitempty"`
+	// Terragrunt is nil unless the root is a Terragrunt unit.
+	Terragrunt *Terragrunt `json:"terragrunt,omitempty"`
+}
+
+// Terragrunt is the Terragrunt that a unit was planned with.
+type Terragrunt struct {
+	Version          string `json:"version"`
+	ExecutableDigest string `json:"executable_sha256"`
+	// UnitDigest covers the files that a stack generated for the unit, if one did.
+	UnitDigest string `json:"unit_sha256,omitempty"`
 }

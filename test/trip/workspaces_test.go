@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -89,4 +90,32 @@ func TestATofuFileIsNeverPassedOver(t *testing.T) {
 	x.tryPlan().exits(64).says("infra/extra.tofu is written for OpenTofu")
 	x.tool.Path = ""
 	x.deploy().did("create terraform_data.a", "create terraform_data.b")
+}
+
+func TestOpenTofuLeavesOutWhatIsExcluded(t *testing.T) {
+	each(t, files{"main.tf": oneResource + `resource "terraform_data" "b" {}`}, func(_ *testing.T, x *trip) {
+		if x.tool.Name == testrig.Terraform {
+			x.tryPlan("--exclude=terraform_data.b").exits(64).says("exclude is an option of OpenTofu")
+			return
+		}
+		x.deploy("--exclude=terraform_data.b").did("create terraform_data.a")
+	})
+}
+
+func TestALockFileThatIsALinkStaysOne(t *testing.T) {
+	each(t, files{"main.tf": needsRandom + `resource "random_pet" "a" {}`, "../shared/main.tf": needsRandom, "../shared/more_override.tf": needsLocal}, func(t *testing.T, x *trip) {
+		env, _ := x.machine()
+		testrig.MustRun(t, x.repo.Path("shared"), env, x.tool.Path, "init")
+		must(t, os.Rename(x.repo.Path("shared/.terraform.lock.hcl"), x.repo.Path("shared/providers.lock")))
+		must(t, os.RemoveAll(x.repo.Path("shared/.terraform")))
+		must(t, os.Symlink("../shared/providers.lock", x.repo.Path("infra/.terraform.lock.hcl")))
+		x.repo.Git("add", ".")
+		x.commit(nil)
+
+		x.tryPlan().exits(0)
+		equal(t, x.repo.Git("status", "--porcelain", "--untracked-files=no"), "")
+		x.approve()
+		x.apply().applied()
+		equal(t, x.repo.Git("status", "--porcelain", "--untracked-files=no"), "")
+	})
 }
