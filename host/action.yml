@@ -30,6 +30,10 @@ inputs:
     description: "The version to download. If empty: a version file, else the newest release that meets required_version. Apply takes the plan's."
   terraform-path:
     description: "An executable to use instead of a download."
+  terragrunt-version:
+    description: "The Terragrunt release for units. If empty: a version file, else the one that tfseal is tested with. Apply takes the plan's."
+  terragrunt-path:
+    description: "A Terragrunt executable to use instead of a download."
   terraform-mirror:
     description: "The URL of a mirror of the tool's releases."
   terraform-mirror-key:
@@ -48,6 +52,8 @@ inputs:
     description: "Secret NAME=value lines for Terraform's environment. The values are masked."
   target:
     description: "Addresses to limit the plan to. One per line."
+  exclude:
+    description: "Addresses to leave out of the plan. Only OpenTofu has this. One per line."
   replace:
     description: "Addresses to replace. One per line."
   destroy:

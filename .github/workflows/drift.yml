@@ -27,6 +27,8 @@ on:
       tool: {type: string}
       terraform-version: {type: string}
       terraform-path: {type: string}
+      terragrunt-version: {type: string}
+      terragrunt-path: {type: string}
       terraform-mirror: {type: string}
       terraform-mirror-key: {type: string}
       workspace: {type: string}
@@ -34,6 +36,7 @@ on:
       var-file: {type: string}
       backend-config: {type: string}
       target: {type: string}
+      exclude: {type: string}
       parallelism: {type: string}
       lock: {type: boolean, default: true}
       lock-timeout: {type: string}

@@ -38,6 +38,8 @@ on:
       tool: {type: string}
       terraform-version: {type: string}
       terraform-path: {type: string}
+      terragrunt-version: {type: string}
+      terragrunt-path: {type: string}
       terraform-mirror: {type: string}
       terraform-mirror-key: {type: string}
       workspace: {type: string}
@@ -46,6 +48,7 @@ on:
       var-file: {type: string}
       backend-config: {type: string}
       target: {type: string}
+      exclude: {type: string}
       replace: {type: string}
       destroy: {type: boolean}
       refresh-only: {type: boolean}

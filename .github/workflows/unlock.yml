@@ -27,6 +27,8 @@ on:
       tool: {type: string}
       terraform-version: {type: string}
       terraform-path: {type: string}
+      terragrunt-version: {type: string}
+      terragrunt-path: {type: string}
       terraform-mirror: {type: string}
       terraform-mirror-key: {type: string}
       workspace: {type: string}

@@ -40,15 +40,11 @@ func (s *System) Unlock(ctx context.Context, in *options.Values, c *Checkout, w 
 // findLock initializes a root as a plan would, and returns its state's lock or nil.
 func (s *session) findLock(ctx context.Context, c *Checkout, w Work) (*record.Lock, error) {
 	dir := c.Path(w.Config.Dir)
-	chosen, err := s.choose(c, w)
+	chosen, err := s.choose(ctx, c, w)
 	if err != nil {
 		return nil, err
 	}
-	module, err := terraform.Inspect(chosen.tool, dir)
-	if err != nil {
-		return nil, err
-	}
-	executable, err := s.toolForPlan(ctx, chosen, dir, module)
+	executable, err := s.toolForPlan(ctx, chosen, dir)
 	if err != nil {
 		return nil, err
 	}

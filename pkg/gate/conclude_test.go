@@ -61,7 +61,7 @@ var stageCases = []stageCase{
 	{"another Terragrunt", withTerragrunt(is("other"), false),
 		refused(47, "executable", hold, failure{"Terragrunt's digest", "terragrunt", "other", "terragrunt-path"})},
 	{"no Terragrunt", withTerragrunt(Fact{Err: MissingProgram{errDown}}, false),
-		refused(69, "missing-program", hold, failure{"Terragrunt's digest", "terragrunt", down, ""})},
+		refused(69, "missing-program", hold, failure{"Terragrunt's digest", "terragrunt", down, "again"})},
 	{"a cache elsewhere", withTerragrunt(is("terragrunt"), true),
 		refused(46, "working-directory", hold, failure{"directory of Terragrunt's cache", "/work/app", "another", "plan's directory"})},
 	{"the same generated unit", generated("unit", "unit"), applies},
