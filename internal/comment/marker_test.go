@@ -8,7 +8,9 @@ import (
 
 	"github.com/tfseal/tfseal/internal/comment"
 	"github.com/tfseal/tfseal/internal/run"
+	"github.com/tfseal/tfseal/internal/schedule"
 	"github.com/tfseal/tfseal/pkg/gate"
+	"github.com/tfseal/tfseal/pkg/record"
 )
 
 func TestMarkerSumsUpTheComment(t *testing.T) {
@@ -83,5 +85,18 @@ func TestRefreshedCommentPointsToTheNewerRun(t *testing.T) {
 	body := comment.Body(s, comment.Marker{})
 	got := comment.Refresh(body, marker(t, body), s.Run, takenOver())
 	holds(t, got, true, runs+"2", "0123456789abcdef", "terraform_data.r0")
-	holds(t, got, false, "Waiting for approval", "| waiting |", s.Stages[0].Code()+"`")
+	holds(t, got, false, "Waiting for approval", "| waiting |", s.Stages[0].Code()+"`", "superseded")
+
+	parts := takenOver()
+	parts[0].With = []schedule.Change{{Pull: 2}}
+	got = comment.Refresh(got, marker(t, got), s.Run, parts)
+	holds(t, got, true, "**superseded**", "terraform_data.r0")
+	if n := strings.Count(got, "What run 1 planned"); n != 1 {
+		t.Errorf("the old plans are in %d folds:\n%s", n, got)
+	}
+
+	parts[0].Run, parts[0].Approval.Mode = 1, record.ByNobody
+	got = comment.Refresh(body, marker(t, body), s.Run, parts)
+	holds(t, got, true, "about to apply")
+	holds(t, got, false, "What run 1 planned", "superseded")
 }

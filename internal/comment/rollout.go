@@ -2,6 +2,7 @@ package comment
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,14 +29,36 @@ func Refresh(comment string, m Marker, by run.Info, parts []schedule.Part) strin
 	for _, part := range parts {
 		rows = append(rows, row{root: part.Root, state: history(by, part)})
 	}
-	top := "## " + heading + " · " + count(len(parts), "root") + "\n\n" + rolloutInstructions[m.State] + "\n\n" + rootTable(rows, frame/3)
+	instruction := rolloutInstructions[m.State]
+	isTakenOver := func(p schedule.Part) bool { return p.Behind && p.Status.Active() && p.Run != m.Run && len(p.With) > 0 }
+	if slices.ContainsFunc(parts, isTakenOver) {
+		instruction = "A newer run has **superseded** some or all of these plans. " + instruction
+	}
+	if !slices.ContainsFunc(parts, func(p schedule.Part) bool { return p.Behind && p.Run == m.Run }) {
+		plans = foldAway(plans, m.Run)
+	}
+	top := "## " + heading + " · " + count(len(parts), "root") + "\n\n" + instruction + "\n\n" + rootTable(rows, frame/3)
 	return m.frame(top+"\n"+plansMark+plans, by.URL)
+}
+
+// alertStart is the first line of an alert, which GitHub shows as text inside a fold.
+var alertStart = regexp.MustCompile(`(?m)^> \[![A-Z]+\]\n`)
+
+// foldAway puts a run's plans, errors and next steps into a fold, once they ask
+// nothing of anyone.
+func foldAway(plans string, runID int64) string {
+	const start = "<details><summary>What run "
+	plans = strings.TrimSpace(plans)
+	if plans != "" && !strings.HasPrefix(plans, start) {
+		plans = md.Fold(fmt.Sprintf("What run %d planned", runID), alertStart.ReplaceAllString(plans, ""))
+	}
+	return "\n\n" + strings.TrimSpace(plans) + "\n"
 }
 
 var rolloutInstructions = map[run.State]string{
 	run.Rejected:   "A reviewer rejected this change. It stays unapplied until a new change touches the root, or somebody starts a manual run.",
 	run.NotApplied: "Part of this change is not applied. Fix the cause in a new pull request, or start a manual run.",
-	run.Waiting:    "Another run now has this change. The table links to it.",
+	run.Waiting:    "The table shows which run has the current plan of each root.",
 	run.Deferred:   "A later run plans the roots that are left.",
 	run.Applied:    "Every root has this change.",
 }
@@ -118,6 +141,8 @@ func statusText(r run.Info, row *schedule.Row, wait *schedule.Wait) string {
 		return "removed, and its resources may still exist"
 	case row.Status == schedule.Rejected && row.Rejection != nil:
 		return "rejected in " + runLink(r, row.Run) + strings.TrimSuffix(rejectedBy(*row.Rejection), ".")
+	case row.Status == schedule.Waiting && a != nil && a.Mode == record.ByNobody:
+		return "about to apply in " + runLink(r, row.Run)
 	case row.Status == schedule.Waiting && a != nil && a.Mode == record.ByCommand:
 		return "waiting for the command " + md.Code("tfseal apply "+clip(a.Code))
 	case row.Status == schedule.Waiting && a != nil:
@@ -233,7 +258,7 @@ func (s view) removed() string {
 		if r.Unknown != "" {
 			what = "may still have resources (" + r.Unknown + ")"
 		}
-		lines = append(lines, fmt.Sprintf("The root %s is removed, and %s. Nothing manages them any more. To destroy them after the merge, start a manual run with roots: %s and destroy.", r.Root, what, r.Root.Name))
+		lines = append(lines, fmt.Sprintf("The root %s is removed, and %s. Nothing will manage what is left. To destroy it after the merge, start a manual run with roots: %s and destroy.", r.Root, what, r.Root.Name))
 	}
 	return alert("WARNING", lines)
 }

@@ -9,9 +9,9 @@ import (
 )
 
 // This file checks JSON while it indexes it. With an index built from jsontext's
-// tokens a review takes 28% longer, and is 3.5 times as fast as json.Unmarshal
-// instead of 4.5 times; docs/benchmarks.md has the method. jsontext still judges
-// every string and number that is not plain, and FuzzScan holds the two to one answer.
+// tokens, the review of 10,000 changes in test/speed took 0.385 s of CPU time
+// instead of 0.300 s. jsontext still judges every string and number that is not
+// plain, and FuzzScan holds the two to one answer.
 //
 // Each step takes an offset and returns the one after what it read, or, if it is
 // not ok, that of the fault. A fault at the end means that the text is cut short.
