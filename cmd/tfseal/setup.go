@@ -29,17 +29,21 @@ func (a *app) init() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init --uses OWNER/REPO@REF",
 		Short: "Write the caller workflow and .tfseal.yml for this repository",
-		Long: `Write the caller workflow and .tfseal.yml for this repository, and print the gh
-commands that create its environments and its key. It changes nothing on GitHub.`,
+		Long: `Write the caller workflow and .tfseal.yml for this repository, and print what it
+guessed, what cannot be planned yet, and the gh commands that create the
+environments and the key. It changes nothing on GitHub.`,
 		Example: `  tfseal init --uses your-org/tfseal@v1
-  tfseal init --uses your-org/tfseal@v1 --approval command --force`,
+  tfseal init --uses your-org/tfseal@v1 --approval command --force
+  tfseal init --uses your-org/tfseal@COMMIT --vendor`,
 		PreRunE: require("uses"),
 	}
 	var o scaffold.Options
 	cmd.Flags().StringVar(&o.Uses, "uses", "", "Where tfseal is published, as `OWNER/REPO@REF`.")
 	cmd.Flags().StringVar(&o.Branch, "branch", "", "The `branch` that is applied. If empty, the repository's default branch.")
-	force := cmd.Flags().Bool("force", false, "Replace the two files if they exist.")
-	return a.command(cmd, func(ctx context.Context, s *local.Session, _ []string) error { return s.Init(ctx, o, *force) })
+	cmd.Flags().BoolVar(&o.Vendor, "vendor", false, "Copy tfseal's workflows into this repository, pinned to the commit in --uses. Run it again to upgrade them.")
+	cmd.Flags().StringVar(&o.Runtime, "runtime", "", "With --vendor, where the action runs: `container` or host. If empty, the copies keep theirs.")
+	cmd.Flags().BoolVar(&o.Force, "force", false, "Replace the caller workflow and .tfseal.yml if they exist.")
+	return a.command(cmd, func(ctx context.Context, s *local.Session, _ []string) error { return s.Init(ctx, o) })
 }
 
 func (a *app) keygen() *cobra.Command {
@@ -58,10 +62,11 @@ all that plan needs. The key is a secret of the protected environment.`,
 func (a *app) doctor() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the repository's set-up, and say how to mend each fault",
-		Long: `Check the repository's set-up, and say how to mend each fault: the workflows'
+		Short: "Check the repository's set-up, and say how to fix each fault",
+		Long: `Check the repository's set-up, and say how to fix each fault: the workflows'
 permissions, the environments with their reviewers, self-review and admin bypass,
-and encryption. It only reads. A fault gives exit code 64, and a warning none.`,
+encryption, code owners, follow-up runs, HCP Terraform workspaces and the OIDC
+subjects to trust. It only reads. A fault gives exit code 64, and a warning none.`,
 		Example: `  tfseal doctor
   tfseal doctor --repository OWNER/NAME --encryption-key tfseal.key`,
 	}
@@ -75,7 +80,7 @@ and encryption. It only reads. A fault gives exit code 64, and a warning none.`,
 		if err != nil {
 			return err
 		}
-		report, err := doctor.Examine(ctx, client, checkout, doctor.Options{Environment: s.In.Environment, Keys: s.In.Keys})
+		report, err := doctor.Examine(ctx, client, checkout, doctor.Options{Environment: s.In.Environment, Keys: s.In.Keys, Getenv: a.sys.Getenv})
 		if err != nil {
 			return err
 		}

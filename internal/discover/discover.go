@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/tfseal/tfseal/internal/config"
 	"github.com/tfseal/tfseal/internal/source"
+	"github.com/tfseal/tfseal/internal/tfconfig"
 )
 
 // Repository is what Scan found in a work tree.
@@ -36,6 +38,7 @@ type Repository struct {
 	config             *config.File
 	defaultEnvironment string
 	index              *source.Index
+	folders            []source.Folder
 	// found holds the folders that look like roots, whatever the file says.
 	found      []string
 	rootDirs   []string
@@ -77,7 +80,7 @@ func Scan(top string, cfg *config.File, defaultEnvironment string) (*Repository,
 	if err != nil {
 		return nil, fmt.Errorf("look for roots: %w", err)
 	}
-	r := &Repository{config: cfg, defaultEnvironment: defaultEnvironment, index: index, configured: map[string]bool{}}
+	r := &Repository{config: cfg, defaultEnvironment: defaultEnvironment, index: index, folders: folders, configured: map[string]bool{}}
 	found := classify(folders, index.Resolve, index.Terragrunt())
 	r.Problems = found.problems
 	r.found = found.roots
@@ -125,6 +128,33 @@ func (r *Repository) Notes(roots ...config.Root) []string {
 func (r *Repository) note(root config.Root, text string) {
 	i := r.positions[identify(root)]
 	r.notes[i] = append(r.notes[i], text)
+}
+
+// UnusedVarFiles returns the variable files that no root loads, short of those of modules and examples.
+func (r *Repository) UnusedVarFiles() []string {
+	used := map[string]bool{}
+	for i, root := range r.Roots {
+		for _, file := range slices.Concat(root.VarFiles, root.BackendConfig) {
+			used[path.Join(root.Dir, file)] = true
+		}
+		if unit := r.analyses[i].Unit; unit != nil {
+			for _, name := range unit.VarFiles {
+				used[name] = true
+			}
+		}
+	}
+	var unused []string
+	for _, folder := range r.folders {
+		automatic := tfconfig.AutoVarFiles(folder.Files)
+		for _, base := range folder.Files {
+			name := path.Join(folder.Path, base)
+			loaded := used[name] || slices.Contains(automatic, base) && (folder.Module != nil || r.byDir[folder.Path] != nil)
+			if path.Ext(strings.TrimSuffix(base, ".json")) == ".tfvars" && !loaded && !under(name, libraryFolders) && !isTemplate(name) {
+				unused = append(unused, name)
+			}
+		}
+	}
+	return unused
 }
 
 // Analysis returns what the files of one of Roots say.

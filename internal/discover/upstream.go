@@ -120,7 +120,7 @@ type stateIndex struct {
 func (r *Repository) indexStates() stateIndex {
 	states := stateIndex{byObject: map[[2]string][]int{}}
 	for i, root := range r.Roots {
-		own := r.ownState(root, r.analyses[i].State)
+		own := r.State(root)
 		address := r.address(own, root)
 		states.addresses = append(states.addresses, address)
 		if isKnown(address.Object) {
@@ -131,8 +131,9 @@ func (r *Repository) indexStates() stateIndex {
 	return states
 }
 
-// ownState lays a root's backend-config over its backend block.
-func (r *Repository) ownState(root config.Root, declared source.State) source.State {
+// State describes a root's state, with its backend-config laid over its backend block.
+func (r *Repository) State(root config.Root) source.State {
+	declared := r.Analysis(root).State
 	state := source.State{Backend: declared.Backend, Settings: map[string]string{}, Workspace: root.Workspace}
 	maps.Copy(state.Settings, declared.Settings)
 	for _, item := range root.BackendConfig {

@@ -47,6 +47,8 @@ type Options struct {
 	Environment string
 	// Keys, if any, must open what is encrypted to the workflows' recipient.
 	Keys bundle.Keys
+	// Getenv gives the tokens for HCP Terraform. It may be nil.
+	Getenv func(string) string
 }
 
 type examination struct {
@@ -80,6 +82,7 @@ func Examine(ctx context.Context, client *github.Client, checkout *flow.Checkout
 		x.environment(ctx, s)
 	}
 	x.exposedKey(ctx, stages)
+	x.services(ctx, checkout, cfg)
 	x.codeOwners(checkout, cfg, callers)
 	x.subjects(ctx, callers, stages)
 	return x.report, ctx.Err()

@@ -77,6 +77,20 @@ func (w Want) Any() bool {
 	return w.exact == "" && w.pattern == nil && len(w.constraints)+len(w.inherited) == 0
 }
 
+// TooOld reports whether the constraints allow an unsupported release at most. It
+// asks no server: it tries the first and a late patch of each series, and each
+// version that a constraint names.
+func (w Want) TooOld() bool {
+	var tried []string
+	for minor := range 100 {
+		tried = append(tried, fmt.Sprintf("1.%d.0", minor), fmt.Sprintf("1.%d.99", minor))
+	}
+	tried = append(tried, fullVersion.FindAllString(w.constraints.String(), -1)...)
+	return w.exact == "" && w.pattern == nil && !slices.ContainsFunc(tried, w.Allows)
+}
+
+var fullVersion = regexp.MustCompile(`\d+\.\d+\.\d+`)
+
 // Allows reports whether a version would do. A pre-release must be named exactly.
 func (w Want) Allows(number string) bool {
 	if w.exact != "" {

@@ -13,18 +13,19 @@ import (
 
 // Init writes the repository's first workflow and settings, and prints what is
 // left to do as a shell script.
-func (s *Session) Init(ctx context.Context, o scaffold.Options, force bool) error {
+func (s *Session) Init(ctx context.Context, o scaffold.Options) error {
 	checkout, err := s.Sys.Locate(ctx, cmp.Or(s.In.WorkingDirectory, "."))
 	if err != nil {
 		return err
 	}
 	o.Environment, o.Approval, o.AllowSelfApproval = s.In.Environment, string(s.In.Approval), s.In.AllowSelfApproval
+	o.Getenv = s.Sys.Getenv
 	if o.Branch == "" {
 		o.Branch = s.defaultBranch(ctx, checkout.Top)
 	}
-	files, steps, err := scaffold.Plan(checkout.Top, o)
+	files, steps, err := scaffold.Plan(ctx, checkout.Top, o)
 	if err == nil {
-		err = scaffold.Write(checkout.Top, files, force)
+		err = scaffold.Write(checkout.Top, files, o.Force)
 	}
 	if errors.Is(err, scaffold.ErrOption) || errors.Is(err, scaffold.ErrNoRoot) || errors.Is(err, scaffold.ErrExists) {
 		return &exit.Error{Code: exit.Usage, Err: err}

@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"bytes"
 	"cmp"
 	"io/fs"
 	"maps"
@@ -13,12 +14,19 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/tfseal/tfseal/internal/config"
+	"github.com/tfseal/tfseal/internal/discover"
+	"github.com/tfseal/tfseal/internal/terraform"
 )
 
 type root struct {
 	Dir     string
 	Targets []target
+	// Tool is "tofu" if the root's lock file is OpenTofu's.
+	Tool string
+	// GuessedFrom is the folder whose name only holds the environment's among other words.
+	GuessedFrom string
+	// DependsOn names the roots that it is found to depend on.
+	DependsOn []string
 }
 
 // target is a root in one environment.
@@ -50,20 +58,25 @@ const (
 	backendFileGlob = settingsFolders + "*.{tfbackend,hcl,conf}"
 )
 
-func (s *setup) guess(top string, found []config.Root) error {
+func (s *setup) guess(top string, found *discover.Repository) error {
 	used := map[string]bool{}
-	for _, r := range found {
-		targets, err := guessTargets(os.DirFS(filepath.Join(top, r.Dir)), r.Dir)
-		if err != nil {
-			return err
+	for _, r := range found.Roots {
+		folder := os.DirFS(filepath.Join(top, r.Dir))
+		targets := []target{{Environment: environmentIn(r.Dir)}}
+		if found.Analysis(r).Unit == nil { // a unit names its own files
+			var err error
+			targets, err = guessTargets(folder, r.Dir)
+			if err != nil {
+				return err
+			}
 		}
-		s.Roots = append(s.Roots, root{Dir: r.Dir, Targets: targets})
+		s.Roots = append(s.Roots, root{Dir: r.Dir, Targets: targets, Tool: guessTool(folder), GuessedFrom: guessedFrom(r.Dir)})
 		for _, t := range targets {
 			used[t.Environment] = true
 		}
 	}
 	if s.OneRoot() && s.Environment != "" {
-		s.Roots[0].Targets[0].Environment, used = "", map[string]bool{"": true}
+		s.Roots[0].Targets[0].Environment, s.Roots[0].GuessedFrom, used = "", "", map[string]bool{"": true}
 	}
 	if used[""] {
 		delete(used, "")
@@ -85,7 +98,10 @@ func (s *setup) placeTheRest(used map[string]bool) {
 	}
 	used[name] = true
 	for _, r := range s.Roots {
-		r.Targets[0].Environment = cmp.Or(r.Targets[0].Environment, name)
+		if r.Targets[0].Environment == "" {
+			r.Targets[0].Environment = name
+			s.unplaced, s.fallback = append(s.unplaced, r.Dir), name
+		}
 	}
 }
 
@@ -130,6 +146,29 @@ func guessTargets(folder fs.FS, dir string) ([]target, error) {
 		targets = append(targets, t)
 	}
 	return targets, nil
+}
+
+func guessTool(folder fs.FS) string {
+	lock, _ := fs.ReadFile(folder, ".terraform.lock.hcl") // without one there is no guess
+	if bytes.Contains(lock, []byte(`provider "registry.opentofu.org/`)) {
+		return terraform.OpenTofu
+	}
+	return ""
+}
+
+// guessedFrom returns the folder that gave dir its environment, unless that is its whole name.
+func guessedFrom(dir string) string {
+	environment := environmentIn(dir)
+	var from string
+	for part := range strings.SplitSeq(dir, "/") {
+		if qualifiers.Replace(strings.ToLower(part)) == environment {
+			return ""
+		}
+		if environment != "" && environmentIn(part) == environment {
+			from = part
+		}
+	}
+	return from
 }
 
 var qualifiers = strings.NewReplacer("pre-prod", "preprod", "pre_prod", "preprod", "non-prod", "nonprod", "non_prod", "nonprod")

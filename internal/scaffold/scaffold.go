@@ -4,6 +4,7 @@ package scaffold
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"embed"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/tfseal/tfseal/internal/config"
 	"github.com/tfseal/tfseal/internal/discover"
+	md "github.com/tfseal/tfseal/internal/markdown"
 )
 
 // WorkflowPath is where the caller workflow goes.
@@ -40,49 +42,85 @@ type Options struct {
 	AllowSelfApproval bool
 	// Branch is the one that is applied. The default is "main".
 	Branch string
+	// Vendor copies tfseal's workflows into the repository. Uses must then name a commit.
+	Vendor bool
+	// Runtime is "container" or "host", for the copies. The default is what they have.
+	Runtime string
+	// Force replaces a caller and a .tfseal.yml that exist.
+	Force bool
+	// Getenv gives the tokens with which HCP Terraform is asked about its workspaces. It may be nil.
+	Getenv func(string) string
 }
 
 // File is a file to write. Its path is slash-separated and relative to the top.
 type File struct {
 	Path    string
 	Content []byte
+	// Replaces is set for a newer version of a file that tfseal wrote.
+	Replaces bool
 }
 
 // Plan returns the caller workflow and .tfseal.yml for the repository at top,
 // and what is left to do, as a commented shell script. It writes nothing.
-func Plan(top string, o Options) (files []File, nextSteps string, err error) {
+func Plan(ctx context.Context, top string, o Options) (files []File, nextSteps string, err error) {
 	if err := o.check(); err != nil {
 		return nil, "", err
 	}
-	found, err := discover.Scan(top, nil, "production")
+	s := &setup{Options: o}
+	s.Repository, s.Ref, _ = strings.Cut(o.Uses, "@")
+	s.Approval, s.Branch = cmp.Or(o.Approval, "environment"), cmp.Or(o.Branch, "main")
+	copies, err := s.vendor(top)
 	if err != nil {
 		return nil, "", err
 	}
-	if len(found.Roots) == 0 {
-		return nil, "", fmt.Errorf("%w in %s: run this in a repository with .tf files", ErrNoRoot, top)
+	if o.Vendor && !o.Force && isSetUp(top) {
+		steps, err := s.render("upgrade.tmpl")
+		return copies, string(steps), err
 	}
-	s := setup{Options: o, Problems: found.Problems}
-	s.Repository, s.Ref, _ = strings.Cut(o.Uses, "@")
-	s.Approval, s.Branch = cmp.Or(o.Approval, "environment"), cmp.Or(o.Branch, "main")
-	if err := s.guess(top, found.Roots); err != nil {
+	if err := s.examine(ctx, top); err != nil {
 		return nil, "", err
 	}
-	workflow, workflowErr := s.render("workflow.tmpl")
+	caller, callerErr := s.render("workflow.tmpl")
 	settings, settingsErr := s.render("config.tmpl")
 	steps, stepsErr := s.render("steps.tmpl")
-	if err := errors.Join(workflowErr, settingsErr, stepsErr); err != nil {
-		return nil, "", err
+	files = []File{{Path: WorkflowPath, Content: caller}, {Path: config.FileName, Content: settings}}
+	return append(files, copies...), string(steps), errors.Join(callerErr, settingsErr, stepsErr)
+}
+
+// examine guesses the settings, and then reads the repository as they describe it.
+func (s *setup) examine(ctx context.Context, top string) error {
+	found, err := discover.Scan(top, nil, "production")
+	if err != nil {
+		return err
 	}
-	if _, err := config.Parse(settings); err != nil {
-		return nil, "", fmt.Errorf("the names in this repository need a %s written by hand: %w", config.FileName, err)
+	if len(found.Roots) == 0 {
+		return fmt.Errorf("%w in %s: run this in a repository with .tf files or Terragrunt units", ErrNoRoot, top)
 	}
-	return []File{{WorkflowPath, workflow}, {config.FileName, settings}}, string(steps), nil
+	s.Templates = found.Templates
+	if err := s.guess(top, found); err != nil {
+		return err
+	}
+	draft, err := s.render("config.tmpl")
+	if err != nil {
+		return err
+	}
+	cfg, err := config.Parse(draft)
+	if err != nil {
+		return fmt.Errorf("the names in this repository need a %s written by hand: %w", config.FileName, err)
+	}
+	mapped, err := discover.Scan(top, cfg, "production")
+	if err != nil {
+		return err
+	}
+	s.takeNotes(ctx, top, mapped)
+	return nil
 }
 
 var (
 	usesPattern        = regexp.MustCompile(`^\w[\w.-]*/[\w.-]+@\w[\w./+-]*$`)
 	environmentPattern = regexp.MustCompile(`^\w[\w.-]*$`)
 	branchPattern      = regexp.MustCompile(`^\w[\w./-]*$`)
+	commitPattern      = regexp.MustCompile(`^[0-9a-f]{40}$`)
 )
 
 func (o Options) check() error {
@@ -96,6 +134,8 @@ func (o Options) check() error {
 		rule, value = "branch must be letters, digits, dots, slashes, hyphens and underscores", o.Branch
 	case !slices.Contains([]string{"", "environment", "command", "none"}, o.Approval):
 		rule, value = "approval must be environment, command or none", o.Approval
+	case o.Runtime != "" && !o.Vendor:
+		return fmt.Errorf("%w: runtime is for vendor; without it, set the caller's input runtime", ErrOption)
 	default:
 		return nil
 	}
@@ -108,7 +148,12 @@ type setup struct {
 	Repository, Ref string
 	Roots           []root
 	Environments    []environment // in promotion order
-	Problems        []string
+	Templates       []string
+	Notes           []note
+
+	// unplaced holds the roots whose names suggest no environment, and so got fallback.
+	unplaced []string
+	fallback string
 }
 
 // OneRoot reports whether a folder and an environment say all there is to say.
@@ -122,7 +167,7 @@ func (s *setup) OneRoot() bool {
 var templateFiles embed.FS
 
 var templates = template.Must(template.New("").Delims("<%", "%>").
-	Funcs(template.FuncMap{"yaml": yamlString, "glob": literalGlob}).ParseFS(templateFiles, "*.tmpl"))
+	Funcs(template.FuncMap{"yaml": yamlString, "glob": literalGlob, "plain": md.Plain, "join": strings.Join}).ParseFS(templateFiles, "*.tmpl"))
 
 func (s *setup) render(name string) ([]byte, error) {
 	var out bytes.Buffer

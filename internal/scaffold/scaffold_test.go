@@ -31,7 +31,7 @@ func TestWorkflowIsThePublishedCaller(t *testing.T) {
 		"monorepo.yml": {"a/main.tf b/main.tf", Options{Uses: uses}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			files, _, err := Plan(newRepository(t, c.files), c.options)
+			files, _, err := Plan(t.Context(), newRepository(t, c.files), c.options)
 			must(t, err)
 			published, err := os.ReadFile(filepath.Join("../../workflows", name))
 			must(t, err)
@@ -44,7 +44,7 @@ func TestWorkflowIsThePublishedCaller(t *testing.T) {
 }
 
 func TestWorkflowTakesTheOptions(t *testing.T) {
-	files, _, err := Plan(newRepository(t, "dev/#1/main.tf"), Options{Uses: "a/b@release/2", Environment: "true", Branch: "1.0", Approval: "none"})
+	files, _, err := Plan(t.Context(), newRepository(t, "dev/#1/main.tf"), Options{Uses: "a/b@release/2", Environment: "true", Branch: "1.0", Approval: "none"})
 	must(t, err)
 	for _, want := range []string{
 		"uses: a/b/.github/workflows/terraform.yml@release/2", `branches: ["1.0"]`, `working-directory: "dev/#1"`, `environment: "true"`, "approval: none",
@@ -78,7 +78,7 @@ func TestGuesses(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			top := newRepository(t, c.files)
-			files, _, err := Plan(top, Options{Uses: uses, Environment: c.environment})
+			files, _, err := Plan(t.Context(), top, Options{Uses: uses, Environment: c.environment})
 			must(t, err)
 			cfg, err := config.Parse(files[1].Content)
 			must(t, err)
@@ -99,7 +99,7 @@ func TestGuesses(t *testing.T) {
 
 func TestNextStepsRunInAShell(t *testing.T) {
 	top := newRepository(t, "dev/main.tf prod/main.tf unit/terragrunt.hcl")
-	_, steps, err := Plan(top, Options{Uses: uses})
+	_, steps, err := Plan(t.Context(), top, Options{Uses: uses})
 	must(t, err)
 	const programs = `
 		gh() { echo "$*" >&2; case $1 in secret) cat >&2;; api) [ "$2" = --silent ] || echo 42;; esac; }
@@ -129,19 +129,20 @@ func TestPlanRefuses(t *testing.T) {
 	for _, o := range []Options{
 		{}, {Uses: "a/b"}, {Uses: "a/b/c@v1"}, {Uses: "a/b@v1\nx: y"},
 		{Uses: uses, Environment: "a'b"}, {Uses: uses, Approval: "auto"}, {Uses: uses, Branch: "*"},
+		{Uses: uses, Vendor: true}, {Uses: uses, Runtime: "host"},
 	} {
-		_, _, err := Plan(top, o)
+		_, _, err := Plan(t.Context(), top, o)
 		equal(t, errors.Is(err, ErrOption), true)
 	}
 	for _, files := range []string{"README.md", "unit/terragrunt.hcl"} {
-		_, _, err := Plan(newRepository(t, files), Options{Uses: uses})
+		_, _, err := Plan(t.Context(), newRepository(t, files), Options{Uses: uses})
 		equal(t, errors.Is(err, ErrNoRoot), true)
 	}
 }
 
 func TestWriteIsAllOrNothing(t *testing.T) {
 	top := newRepository(t, "old")
-	files := []File{{"a/b/new", []byte("1")}, {"old", []byte("2")}}
+	files := []File{{Path: "a/b/new", Content: []byte("1")}, {Path: "old", Content: []byte("2")}}
 	untouched := contents(t, top)
 
 	equal(t, errors.Is(Write(top, files, false), ErrExists), true)
@@ -149,7 +150,7 @@ func TestWriteIsAllOrNothing(t *testing.T) {
 
 	elsewhere := t.TempDir()
 	must(t, os.Symlink(elsewhere, filepath.Join(top, "link")))
-	if err := Write(top, append(files, File{"link/x", nil}), true); err == nil {
+	if err := Write(top, append(files, File{Path: "link/x"}), true); err == nil {
 		t.Error("wrote through a link that leaves the repository")
 	}
 	must(t, os.Remove(filepath.Join(top, "link")))

@@ -31,7 +31,7 @@ func Write(top string, files []File, force bool) error {
 		}
 		if info, err := dir.Lstat(file.Path); err == nil && info.IsDir() {
 			return fmt.Errorf("%s is a folder, so nothing was written: move it away", file.Path)
-		} else if err == nil && !force {
+		} else if err == nil && !force && !file.Replaces {
 			return fmt.Errorf("%s %w, so nothing was written: pass --force to replace it", file.Path, ErrExists)
 		}
 		pending = append(pending, file)

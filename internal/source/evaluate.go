@@ -60,6 +60,9 @@ func (f *finder) evaluate(dir string, values map[string]cty.Value, workspace str
 		}
 		return nil
 	})
+	if m := f.index.folder(exact.workDir).Module; m != nil {
+		f.found.Unset = m.unset(values)
+	}
 	if varies || f.found.UsesWorkspace {
 		open := &evaluation{finder: f, workDir: exact.workDir}
 		open.module(dir, true, anything)

@@ -46,6 +46,8 @@ type Analysis struct {
 	State State
 	// Reads holds the states that it reads. Backend is empty where nothing is known of one.
 	Reads []State
+	// Unset names the root's variables that have no default, and no value in its files.
+	Unset []string
 	// UsesWorkspace is whether one of its modules refers to terraform.workspace.
 	UsesWorkspace bool
 	// Unit is nil unless the root is a Terragrunt unit.

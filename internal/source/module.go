@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/tfseal/tfseal/internal/tfconfig"
 )
 
@@ -76,6 +78,13 @@ func ParseModule(dir string, files map[string][]byte) *Module {
 	m.mentions = sorted(m.mentions)
 	m.findCalls(dir)
 	return m
+}
+
+func (m *Module) unset(values map[string]cty.Value) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(m.config.Variables)), func(name string) bool {
+		_, given := values[name]
+		return given || m.config.Variables[name].Get("default") != nil
+	})
 }
 
 func (m *Module) findCalls(dir string) {

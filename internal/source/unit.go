@@ -45,4 +45,5 @@ func (f *finder) unit(u *tgconfig.Unit, o Options) {
 		maps.Copy(values, f.index.Values(path.Join(u.Dir, file)))
 	}
 	f.evaluate(u.Module, values, o.Workspace)
+	f.found.Unset = nil // inputs may be merged from what is not known here
 }
