@@ -113,6 +113,6 @@ var localType = regexp.MustCompile(`(^|\.)((local|archive|shell|ansible|docker|p
 // usesFiles reports whether applying a plan may write to the checkout, or run a program in it.
 func usesFiles(r *review.Review) bool {
 	return len(r.Invocations) > 0 ||
-		slices.ContainsFunc(r.Findings, func(f review.Finding) bool { return f.Rule == "provisioner" }) ||
+		slices.ContainsFunc(r.Findings, func(f review.Finding) bool { return f.Rule == "provisioner" || f.Rule == review.TerragruntHook }) ||
 		slices.ContainsFunc(r.Resources, func(res review.Resource) bool { return localType.MatchString(res.Address) })
 }

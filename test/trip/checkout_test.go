@@ -40,7 +40,7 @@ func TestEveryTrackedFileMustBeAsPlanned(t *testing.T) {
 }
 
 func TestAnUncommittedEditMustStayAsPlanned(t *testing.T) {
-	one(t, runsAFarScript, func(t *testing.T, x *trip) {
+	one(t, runsAFarScript, func(_ *testing.T, x *trip) {
 		x.edit(files{"../scripts/x": "echo edited > $OUT/ran"})
 		x.plan()
 		x.refused(record.ReasonSourceDigest, record.DecisionReplan).says("scripts/x (changed)")

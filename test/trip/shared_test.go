@@ -166,7 +166,7 @@ func TestAProviderIsInstalledOnceAndKeptOnlyIfALockFileVouchesForIt(t *testing.T
 
 // A lock file that was made on another platform has the archive's hash, and none for the unpacked copy.
 func TestARootWhoseLockFileRejectsTheSharedCopyGetsItsOwn(t *testing.T) {
-	one(t, manyRoots(2, needsRandom+`resource "random_pet" "a" {}`), func(t *testing.T, x *trip) {
+	one(t, manyRoots(2, needsRandom+`resource "random_pet" "a" {}`), func(_ *testing.T, x *trip) {
 		archive := x.useZippedMirror()
 		version := strings.Split(filepath.Base(archive), "_")[1]
 		x.commit(files{"../r1/.terraform.lock.hcl": fmt.Sprintf("provider %q {\n  version = %q\n  hashes = [\"zh:%s\"]\n}\n",
