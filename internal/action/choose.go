@@ -157,17 +157,23 @@ func (p *preparing) overtaken(ctx context.Context) bool {
 	return p.board.CoveredBy > p.gh.RunID || tip.Err == nil && tip.Value != p.gh.SHA
 }
 
-// retryFailed counts an edit of the workflow as touching the roots that failed,
-// since their cause may lie there. A workflow for one root retries with every push.
+// retryFailed counts an edit of the workflow, or of the rules alone, as touching the
+// roots that failed, since their cause may lie there. A workflow for one root retries with every push.
 func (p *preparing) retryFailed() {
 	landed := p.request.Landed
-	if len(landed) == 0 || !p.history.Single() && !slices.Contains(p.changed, p.gh.WorkflowPath) {
+	if len(landed) == 0 {
 		return
 	}
+	last := landed[len(landed)-1]
 	for key, row := range p.board.Rows {
-		if row.Status == schedule.Failed || row.Status == schedule.Expired && p.history.Single() {
-			landed[len(landed)-1].Roots[key] = true
+		freed := last.Rules == schedule.RulesAlone && len(row.Rules.Commits) > 0
+		switch {
+		case p.history.Single() && (row.Status == schedule.Failed || row.Status == schedule.Expired):
+		case row.Status == schedule.Failed && (freed || slices.Contains(p.changed, p.gh.WorkflowPath)):
+		default:
+			continue
 		}
+		last.Roots[key] = true
 	}
 }
 

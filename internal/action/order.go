@@ -61,6 +61,8 @@ type task struct {
 	// Changes holds the ids of those that it has not applied.
 	Changes   []string            `json:"changes,omitempty"`
 	Rejection *schedule.Rejection `json:"rejection,omitzero"`
+	// MovedFrom is its environment before those changes, if that was another.
+	MovedFrom string `json:"moved_from,omitempty"`
 	// BehindUpstream is set if a root that it depends on is still to apply.
 	BehindUpstream bool `json:"behind_upstream,omitzero"`
 	// Ref is set for a removed root, to the last commit that had it. With Probe,

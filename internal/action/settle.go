@@ -27,6 +27,11 @@ func settle(ctx context.Context, j *job, s *run.Summary, more ...schedule.Step) 
 		s.Board.Apply(s.Update(), j.sys.Now())
 	case s.Run.Preview != "":
 		readBoard(ctx, j, s) // for the parked roots
+		for i, p := range s.Plans {
+			if row := s.Board.Rows[p.Root.Key()]; row != nil {
+				s.Plans[i].Rejection = row.Rejection
+			}
+		}
 	default:
 		recordProgress(ctx, j, s, more)
 		followUp(ctx, j, s)

@@ -75,6 +75,7 @@ func (p *preparing) addRules(ctx context.Context, tasks []task) error {
 		}
 		inForce, _ := files.For(p.in, w.Config.Dir, w.Config.Environment) // checkSetup reports an error once for each environment
 		w.Policy, tasks[i].Controls = inForce.Policy, files.Controls(w.Config.Dir, w.Config.Environment)
+		tasks[i].MovedFrom = inForce.MovedFrom
 		guards := catalog.GuardFiles(p.changed)
 		for _, change := range p.o.Run.Changes {
 			if slices.Contains(tasks[i].Changes, change.ID) {

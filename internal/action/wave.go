@@ -10,6 +10,7 @@ import (
 	"github.com/tfseal/tfseal/internal/ledger"
 	"github.com/tfseal/tfseal/internal/run"
 	"github.com/tfseal/tfseal/internal/schedule"
+	"github.com/tfseal/tfseal/pkg/gate"
 	"github.com/tfseal/tfseal/pkg/record"
 )
 
@@ -41,6 +42,9 @@ func (w *wave) sortOut(ctx context.Context, results []result) error {
 		}
 		p := r.Plan
 		failIfDenied(&p)
+		if err := refusal(gate.SameEnvironment(gate.Rules{MovedFrom: t.MovedFrom}, p.Root.Environment)...); err != nil && p.Changes {
+			p.Failure = "This plan is not offered for approval. The " + err.Error() + "."
+		}
 		p.Job, p.Carries, p.Rejection = t.Work.Config.Job, t.Changes, t.Rejection
 		changesOutputs := p.Manifest != nil && p.Manifest.Snapshot.ChangesOutputs
 		if changesOutputs && !w.in.Destroy {

@@ -35,7 +35,7 @@ func (f Files) For(in *options.Values, dir, environment string) (gate.Rules, err
 		Mode: record.ByNobody, Approvers: in.Approvers, RequireCode: in.RequireCode, UnsafeAllowSelfApproval: in.AllowSelfApproval,
 		Policy: f.All[0].Policy(dir, environment),
 	}
-	r.Policy.Expect = in.Expect
+	r.Policy.Expect, r.MovedFrom = in.Expect, f.movedFrom(dir, environment)
 	for _, file := range f.All[1:] {
 		r.Policy = stricter(r.Policy, file.Policy(dir, environment))
 	}
@@ -53,6 +53,19 @@ func (f Files) For(in *options.Values, dir, environment string) (gate.Rules, err
 		r.Mode = cmp.Or(record.Mode(f.Approval.Environment(environment).Approval), in.Approval)
 	}
 	return r, nil
+}
+
+// movedFrom returns the environment that a folder has left for this one, or "".
+func (f Files) movedFrom(dir, environment string) string {
+	for _, file := range f.All[1:] {
+		before := file.EnvironmentsOf(dir)
+		for _, left := range before {
+			if !slices.Contains(before, strings.ToLower(environment)) && !slices.Contains(f.All[0].EnvironmentsOf(dir), left) {
+				return left
+			}
+		}
+	}
+	return ""
 }
 
 // stricterMode puts an environment first, since GitHub itself guards that.

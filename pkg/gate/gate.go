@@ -26,6 +26,7 @@ func Admit(e Evidence) record.Checks {
 		sameBytes(e),
 		sameSource(e),
 		approved(e),
+		SameEnvironment(e.Authority.Rules, e.Manifest.Root.Environment),
 		sameRules(e),
 		notRejected(e),
 		Current(e.Manifest, e.Standing),

@@ -20,6 +20,19 @@ type Rules struct {
 	// UnsafeAllowSelfApproval lets the requesters approve.
 	UnsafeAllowSelfApproval bool          `json:"allow_self_approval,omitzero"`
 	Policy                  review.Policy `json:"policy"`
+	// MovedFrom is the root's environment before a change that is still in its plan.
+	MovedFrom string `json:"moved_from,omitempty"`
+}
+
+var movedRoot = rule{record.ReasonApproval, replan,
+	"A change cannot choose who approves it. Move the root in a pull request that changes nothing else or, if this one is merged already, confirm the move by merging an edit of .tfseal.yml alone."}
+
+// SameEnvironment refuses a plan that both changes a root and takes it away from its approvers.
+func SameEnvironment(r Rules, environment string) record.Checks {
+	if r.MovedFrom == "" {
+		return nil
+	}
+	return record.Checks{movedRoot.fail("environment of the root before this change", environment, r.MovedFrom)}
 }
 
 var looserRules = rule{record.ReasonReview, replan, "The plan was reviewed under looser rules than those in force, so its verdict may be too mild. " + planAgain}

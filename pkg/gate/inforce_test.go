@@ -23,6 +23,8 @@ func looser(how string) outcome {
 var rulesCases = []admitCase{
 	{"the same rules", push, policies(strictest, strictest), applies},
 	{"stricter rules", push, policies(strictest, review.Policy{Exceptions: []review.Exception{exception}}), applies},
+	{"moved to another environment", push, func(e *Evidence) { e.Authority.MovedFrom = "vault" },
+		refused(43, "approval", replan, failure{"environment of the root before this change", "production", "vault", "cannot choose who approves it"})},
 	{"sealed without stateful-types", push, policies(review.Policy{}, review.Policy{StatefulTypes: []string{"x"}}), looser("x is not a stateful type")},
 	{"sealed without production", push, policies(review.Policy{}, review.Policy{Production: true}), looser("the environment is not marked as production")},
 	{"sealed with an exception", push, policies(review.Policy{Exceptions: []review.Exception{exception}}, review.Policy{}), looser("an exception accepts stateful-delete at a.b")},

@@ -178,13 +178,16 @@ func TestOutputsChangeBehindAWaitingPlan(t *testing.T) {
 	s.inStep()
 	pull, app := s.landed("app", touch("app", "one"))
 	other := runtest.LoadCaller("pull-request").Set("working-directory", "roots/network")
+	other.Path = ".github/workflows/network.yml"
 	network := s.Start(other, onPull(s.Propose("network", files{"roots/network/id.tf": `output "id" { value = 2 }`}))).Play()
 	s.applied(s.approve(network, ""))
 
 	s.idle(s.refused(s.approve(app, ""), 57, "re-plan", "upstream"))
 	s.has("the comment", s.comment(pull), "roots/network (production) was applied after this plan was made")
 	followUps := s.FollowUps(s.caller)
-	s.count("follow-up runs", len(followUps), 1)
+	if len(followUps) != 1 {
+		t.Fatalf("%d follow-up runs:\n%s%s", len(followUps), app.Step("conclude").Log, s.comment(pull))
+	}
 	s.applied(s.approve(followUps[0].Play(), ""))
 }
 
