@@ -16,9 +16,13 @@ func (r *Root) HeldLock(ctx context.Context) (*Lock, error) {
 		return nil, err
 	}
 	c.args = append(c.args, "tfseal_probe.none")
+	began := time.Now()
 	err = r.stream(ctx, c, io.Discard)
 	failure, failed := errors.AsType[*Error](err)
 	if failed && failure.Lock != nil {
+		if failure.Lock.Operation == "state-rm" && failure.Lock.Since().After(began) {
+			return &Lock{}, nil // Terraform 1.9's http backend describes this attempt instead of the holder
+		}
 		return failure.Lock, nil
 	}
 	if failed && strings.Contains(failure.Error(), "No state file was found") {

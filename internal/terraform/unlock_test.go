@@ -34,3 +34,19 @@ func TestForceUnlock(t *testing.T) {
 		}
 	})
 }
+
+func TestTheProbeIsNotTakenForTheHolder(t *testing.T) {
+	store, dir := testrig.NewHTTPState(t), t.TempDir()
+	testrig.Write(t, dir, testrig.Files{"main.tf": store.Backend()})
+	root, err := terraform.Open(terraform.Config{Path: testrig.Oldest(t, testrig.Terraform).Path, Dir: dir, TempDir: t.TempDir(), Env: testrig.Env(t)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	store.Lock("stuck", time.Now())
+	if err := root.Init(t.Context(), terraform.InitOptions{}); err != nil {
+		t.Fatal(err)
+	}
+	if lock, err := root.HeldLock(t.Context()); err != nil || lock == nil || lock.ID != "" {
+		t.Errorf("the lock is %+v, %v", lock, err)
+	}
+}

@@ -13,10 +13,19 @@ import (
 	"testing"
 
 	"github.com/tfseal/tfseal/internal/policy/opa"
+	"github.com/tfseal/tfseal/internal/terragrunt"
 	"github.com/tfseal/tfseal/internal/testing/githubtest"
 	"github.com/tfseal/tfseal/internal/testing/runtest"
 	"github.com/tfseal/tfseal/internal/testing/testrig"
 )
+
+// Terragrunt starts this program as its relay to Terraform.
+func TestMain(m *testing.M) {
+	if terragrunt.IsRelay(os.Args[0]) {
+		os.Exit(terragrunt.Relay(os.Args[1:]))
+	}
+	os.Exit(m.Run())
+}
 
 // team is the example's repository, with a webhook on loopback.
 type team struct {

@@ -65,3 +65,23 @@ func TestAStuckLock(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestATerragruntUnitIsUnlockedJudgedAndExported(t *testing.T) {
+	store := testrig.NewHTTPState(t)
+	const output = "output \"url\" { value = \"https://example.com\" }\n"
+	m := newTeam(t, testrig.Files{
+		".tfseal.yml":        policiesOnly + "    export-outputs: [url]\n",
+		"app/terragrunt.hcl": "",
+		source:               store.Backend() + output,
+	})
+	m.Inputs["terragrunt-path"] = filepath.Join(testrig.Set(t, "terragrunt"), "terragrunt")
+	store.Lock("stuck", m.Hub.Now())
+	run := m.Dispatch(runtest.LoadCaller("unlock"), "operator", "root", "app", "environment", "production", "lock", "stuck").Play()
+	m.ended(m.approve(run, ""), runtest.Success)
+
+	pull := m.Propose("service", testrig.Files{"app/service.tf": `resource "terraform_data" "a" { input = { region = "eu-west-1" } }`})
+	run = m.approve(m.merge(pull), "")
+	m.ended(run, runtest.Success)
+	holds(t, m.comment(pull), "terraform_data.a has no owner")
+	holds(t, run.Output("outputs"), `"url":"https://example.com"`)
+}
