@@ -71,6 +71,10 @@ func (r *Reader) Reviews(ctx context.Context, environment string) (gate.Reviews,
 	if reviews.RequiresReviewers && e.CanAdminsBypass {
 		reviews.Cleared, err = r.cleared(ctx, e.Reviewers, entries)
 	}
+	// Otherwise every wait has ended in a review, and the list still has them all.
+	if err == nil && reviews.RequiresReviewers && (e.CanAdminsBypass || r.Job.Attempt > 1) {
+		reviews.Waits, err = r.waits(ctx, e.Name, reviews.Approvals())
+	}
 	return reviews, raw, err
 }
 

@@ -57,6 +57,11 @@ func (c *Client) DeploymentsUntil(ctx context.Context, task string, stop func(De
 	return c.deployments(ctx, gh.DeploymentsListOptions{Task: task}, stop)
 }
 
+// JobDeployments returns the deployments that jobs have made of a commit to an environment, newest first.
+func (c *Client) JobDeployments(ctx context.Context, sha, environment string) ([]Deployment, error) {
+	return c.deployments(ctx, gh.DeploymentsListOptions{SHA: sha, Task: "deploy", Environment: environment}, nil)
+}
+
 func (c *Client) deployments(ctx context.Context, filter gh.DeploymentsListOptions, stop func(Deployment) bool) ([]Deployment, error) {
 	return listing[*gh.Deployment, Deployment]{
 		op: operation{"listing deployments", "deployments: read"},

@@ -110,6 +110,8 @@ type Job struct {
 	Status     string `json:"status"`
 	Conclusion string `json:"conclusion"` // empty until completed
 	URL        string `json:"html_url"`
+	// Runner is empty if the job never got one, as after a rejection.
+	Runner string `json:"runner_name"`
 	// Started is zero while the job is queued.
 	Started time.Time `json:"started_at"`
 	// FailedStep is the name of the first step that failed, if any.

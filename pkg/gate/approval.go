@@ -101,6 +101,9 @@ func byEnvironment(e Evidence) (*record.ApprovalEntry, fault) {
 	case a.RequireCode || e.Manifest.Terms.RequireCode || e.Set.NeedsCode && !e.Manifest.NeedsCode():
 		// A plan whose own verdict needs the code is refused under that check.
 		doubts = append(doubts, "the approval by "+click.User.Login+" lacks the code, which is required")
+	case a.Reviews.Waits.Releases-a.Reviews.Waits.Repeats > a.Reviews.Approvals():
+		// A bypass or a re-run has let a job in with no review, and that may be this one.
+		doubts = append(doubts, "the approval by "+click.User.Login+" lacks the code, and may be meant for another job")
 	case len(doubts) == 0:
 		return click, fault{}
 	}
@@ -206,5 +209,5 @@ func again(mode record.Mode) string {
 	if mode == record.ByFile {
 		return "Run tfseal approve again, with --comment."
 	}
-	return "Re-run the failed job to be asked again."
+	return "Re-run the failed job to be asked again. If GitHub asks nobody, start a new run."
 }

@@ -13,6 +13,7 @@ const (
 	withCode = "must approve with the code " + code + " in the comment. Re-run the failed job"
 	noPerson = "no person approved the environment in this run"
 	required = "the approval by reviewer lacks the code, which is required"
+	otherJob = "the approval by reviewer lacks the code, and may be meant for another job"
 	unbound  = "the approval by reviewer lacks the code, and may be meant for an earlier plan"
 )
 
@@ -26,6 +27,14 @@ func entries(list ...record.ApprovalEntry) func(*Evidence) {
 
 // says is the reviewer's approval with a comment.
 func says(comment string) func(*Evidence) { return entries(approves(reviewer, comment)) }
+
+// waited adds the run's waits, and more entries, to the reviewer's click.
+func waited(w Waits, more ...record.ApprovalEntry) func(*Evidence) {
+	return func(e *Evidence) {
+		e.Authority.Reviews.Waits = w
+		e.reviewed(append(more, approves(reviewer, ""))...)
+	}
+}
 
 // strict is a plan that only its code can approve.
 func strict() Evidence {
@@ -69,6 +78,15 @@ var modeCases = []admitCase{
 var whoCases = []admitCase{
 	{"an administrator's click, where bypass is on", push, func(e *Evidence) { e.Authority.Reviews.BypassOff = false },
 		notApproved("reviewer may have bypassed the required reviewers as an administrator, and gave no code", withCode)},
+	{"one click, and one wait", push, waited(Waits{Releases: 1}), applies},
+	{"one click, and two waits", push, waited(Waits{Releases: 2}), notApproved(otherJob, withCode)},
+	{"one click, and a re-run of the same job", push, waited(Waits{Releases: 2, Repeats: 1}), applies},
+	{"one click, another job and a re-run", push, waited(Waits{Releases: 3, Repeats: 1}), notApproved(otherJob, withCode)},
+	{"a click for each wait", push, waited(Waits{Releases: 2}, approves(second, "")), applies},
+	{"a protection rule's answer ends no wait", push, waited(Waits{Releases: 2}, approves(robot, "")), notApproved(otherJob, withCode)},
+	{"nor does a remark", push, waited(Waits{Releases: 2}, entry("pending", second, "")),
+		notApproved(otherJob+`; the entry by second is "pending"`, withCode)},
+	{"the code, and two waits", push, func(e *Evidence) { e.Authority.Reviews.Waits.Releases = 2; says(code)(e) }, applies},
 	{"an administrator's code, where bypass is on", push, func(e *Evidence) { e.Authority.Reviews.BypassOff = false; says(code)(e) }, applies},
 	{"a required reviewer's click, where bypass is on", push, func(e *Evidence) {
 		e.Authority.Reviews.BypassOff, e.Authority.Reviews.Cleared = false, []record.User{reviewer}

@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"time"
+
 	"github.com/tfseal/tfseal/pkg/record"
 )
 
@@ -56,6 +58,9 @@ func notRejected(e Evidence) record.Checks {
 	}
 	if entry := Rejection(e.Manifest, ownEntries(e)); entry != nil {
 		return record.Checks{rejected.fail("rejection of this plan", "none", "rejected by "+entry.User.Login)}
+	}
+	if at := a.Reviews.Waits.LastRejection; at.After(e.Manifest.Origin.CreatedAt) {
+		return record.Checks{rejected.fail("rejection of this plan", "none", "a job was rejected at "+at.UTC().Format(time.RFC3339))}
 	}
 	return record.Checks{rejected.pass("rejection of this plan", "none", "none")}
 }

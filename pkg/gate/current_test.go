@@ -2,6 +2,7 @@ package gate
 
 import (
 	"testing"
+	"time"
 
 	"github.com/tfseal/tfseal/pkg/record"
 )
@@ -67,6 +68,9 @@ var (
 var rejectionCases = []admitCase{
 	{"rejected, then approved", push, rejections(nil, no), void("second")},
 	{"rejected by a protection rule", push, rejections(nil, entry("rejected", robot, "")), void("rule[bot]")},
+	{"a rejection that a re-run has dropped from the list", push, waited(Waits{LastRejection: planned.Add(time.Second)}),
+		superseded(replan, "rejection of this plan", "none", "a job was rejected at 2026-03-01T12:00:01Z", "A rejected plan stays rejected")},
+	{"a job that was rejected before the plan was made", push, waited(Waits{LastRejection: planned}), applies},
 	{"an earlier plan's rejection, still listed", push, rejections(earlier, no), applies},
 	{"an earlier plan's rejection, no longer listed", push, rejections(earlier), applies},
 	{"an earlier plan's rejection, by a renamed user", push, rejections(earlier, entry("rejected", record.User{ID: 3, Login: "renamed", Type: "User"}, "no")), applies},

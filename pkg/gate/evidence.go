@@ -170,6 +170,28 @@ type Reviews struct {
 	// from Cleared: required reviewers, and people who are not administrators.
 	BypassOff bool
 	Cleared   []record.User
+	Waits     Waits
+}
+
+// Approvals counts the entries in which a person approved.
+func (r Reviews) Approvals() int {
+	n := 0
+	for _, entry := range r.Entries {
+		if entry.State == "approved" && entry.User.Type == "User" {
+			n++
+		}
+	}
+	return n
+}
+
+// Waits is what a run's deployments say of its waits at an environment, in all
+// attempts. It shows what the entries may leave out, and can only refuse.
+type Waits struct {
+	// Releases counts the times that waiting jobs were let in. Of those, Repeats
+	// were for earlier attempts of the job that was let in last.
+	Releases, Repeats int
+	// LastRejection is when a waiting job was last turned away, if ever.
+	LastRejection time.Time
 }
 
 // Command is a person naming the code in a comment or a manual run.

@@ -98,7 +98,7 @@ func (r *Run) Approvals() []Approval {
 func (r *Run) Wait(environment string) {
 	defer r.server.lock()()
 	if e := r.server.environment(environment); e.protected() {
-		r.status, r.released[e.id] = "waiting", false
+		r.status, r.released[e.id], r.passages[e.id] = "waiting", false, passage{reached: r.server.stamp()}
 	}
 }
 
@@ -110,7 +110,14 @@ func (r *Run) Released(environment string) bool {
 }
 
 func (r *Run) release(environment string, released bool) {
-	if r.released[r.server.environment(environment).id] = released; r.status == "waiting" {
+	e := r.server.environment(environment)
+	r.released[e.id] = released
+	r.pass(e)
+	if !released {
+		r.deploy(r.server.nextID(), e, "failure")
+		delete(r.passages, e.id)
+	}
+	if r.status == "waiting" {
 		r.status = "in_progress"
 	}
 }

@@ -59,7 +59,7 @@ func (r *Run) Job(spec JobSpec) *Job {
 	if spec.Environment != "" && spec.NoDeployment {
 		s.environment(spec.Environment)
 	} else if spec.Environment != "" {
-		s.addDeployment(Deployment{Ref: r.headRef, SHA: r.headSHA, Environment: spec.Environment, Creator: r.actor})
+		r.deploy(id, s.environment(spec.Environment), "queued")
 	}
 
 	j.variables = j.describe()
@@ -97,6 +97,7 @@ type wireJob struct {
 	Conclusion *string    `json:"conclusion"`
 	URL        string     `json:"html_url"`
 	Started    time.Time  `json:"started_at"`
+	Runner     string     `json:"runner_name"`
 	Steps      []wireStep `json:"steps,omitempty"`
 }
 
@@ -105,7 +106,7 @@ func (s *Server) wireJob(j *Job) wireJob {
 	if j.conclusion != nil {
 		status = "completed"
 	}
-	return wireJob{j.id, cmp.Or(j.Title, j.Name), status, j.conclusion, s.page("/actions/runs/%d/job/%d", j.run.ID, j.id), j.started, j.steps}
+	return wireJob{j.id, cmp.Or(j.Title, j.Name), status, j.conclusion, s.page("/actions/runs/%d/job/%d", j.run.ID, j.id), j.started, "runner", j.steps}
 }
 
 func (s *Server) listJobs(c *call, r *Run) reply {

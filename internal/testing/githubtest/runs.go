@@ -45,7 +45,8 @@ type Run struct {
 	conclusion       *string
 	approvals        []Approval
 	jobs             []*Job
-	released         map[int64]bool // by environment
+	released         map[int64]bool    // by environment
+	passages         map[int64]passage // by environment
 }
 
 // StartRun starts a run and freezes its event.
@@ -58,7 +59,7 @@ func (s *Server) startRun(t Trigger) *Run {
 	t.Workflow = cmp.Or(t.Workflow, ".github/workflows/terraform.yml")
 	r := &Run{
 		ID: cmp.Or(t.ID, s.nextID()), server: s, trigger: t,
-		created: s.stamp(), attempt: 1, status: "in_progress", released: map[int64]bool{},
+		created: s.stamp(), attempt: 1, status: "in_progress", released: map[int64]bool{}, passages: map[int64]passage{},
 	}
 	r.payload = encode(r.event())
 	s.creditPush(r)
@@ -107,6 +108,7 @@ func (r *Run) rerun(by string, clearApprovals, hideArtifacts bool) {
 	if !s.config.Switches.RerunNeedsNoApproval {
 		clear(r.released)
 	}
+	clear(r.passages)
 	if clearApprovals {
 		r.approvals = nil
 	}
