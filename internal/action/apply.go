@@ -218,6 +218,10 @@ func (a *applying) one(ctx context.Context, seal string, lost missing) {
 	if lost.bundles == nil {
 		from, attempt.Bundle, attempt.BundleErr = a.getBundle(ctx, seal)
 	}
+	if attempt.BundleErr != nil {
+		// A job beside this one may just have applied the plan, and deleted it.
+		a.tolerate("see whether the plan was applied meanwhile", a.uses.Refresh(ctx))
+	}
 	if b := attempt.Bundle; b != nil {
 		defer os.RemoveAll(b.Dir)
 		attempt.Rescue = func(ctx context.Context, state []byte) (string, error) { return rescue(ctx, a.job, b.Manifest, state) }

@@ -126,6 +126,9 @@ func (p *preparing) choosePushed(ctx context.Context) error {
 	p.request.Kind, p.request.Ended = schedule.Push, p.endedRuns(ctx)
 	if p.overtaken(ctx) {
 		p.request.Kind, p.idle = schedule.FollowUp, "The run of a later push has taken this one's changes over."
+		if p.board.CoveredBy < p.gh.RunID {
+			p.request.Graph = nil // force pushes have left this commit behind, so it says nothing of any root
+		}
 		return nil
 	}
 	if p.board.CoveredBy == p.gh.RunID {
@@ -198,7 +201,11 @@ func (p *preparing) addLanded(ctx context.Context, start string) error {
 	if from == "" {
 		from = start
 	}
-	if i := slices.Index(commits, start); p.board.Covered == "" && p.o.applies() && i >= 0 {
+	if p.board.Covered == "" && p.o.applies() {
+		i := slices.Index(commits, start)
+		if i < 0 { // a force push
+			i = 1
+		}
 		oldest, err := p.publisher.Unsettled(ctx, p.o.Run.Scope.Workflow, commits[i:])
 		if err != nil && !p.o.Run.Standalone {
 			return fmt.Errorf("find the earlier changes that are not applied: %w", err)

@@ -224,7 +224,7 @@ func (p *preparing) noteChanges(ctx context.Context, b *schedule.Board, rows []*
 
 // traceAgain looks once more for an earlier push's pull request, which GitHub may have linked late.
 func (p *preparing) traceAgain(ctx context.Context, change *schedule.Change) error {
-	if change.Pull != 0 || change.Commit == "" || change.Run == p.gh.RunID {
+	if change.Pull != 0 || change.Commit == "" {
 		return nil
 	}
 	pull, err := p.evidence.MergedPull(ctx, change.Commit, p.gh.Ref)

@@ -30,6 +30,8 @@ const resultFile = "result.json"
 // manifest and the review, and spares report the download of every payload.
 type result struct {
 	run.Plan
+	// Order is the id of the order that it answers.
+	Order string `json:"order"`
 	// MayNeedUpstream is set for a failure that an upstream root's apply could cure.
 	MayNeedUpstream bool `json:"may_need_upstream,omitzero"`
 	// State identifies the root's state, and Resources counts what a removed root has in it.
@@ -82,7 +84,7 @@ func resultPrefix(o *order, root record.Root) string {
 }
 
 func putResult(ctx context.Context, j *job, o *order, r result, dir string) error {
-	r.Seal, r.Manifest, r.Review = "", nil, nil
+	r.Order, r.Seal, r.Manifest, r.Review = o.ID, "", nil, nil
 	if err := bundle.WriteFile(filepath.Join(dir, resultFile), func(w io.Writer) error { return json.MarshalWrite(w, r) }); err != nil {
 		return err
 	}
@@ -116,7 +118,7 @@ func readResult(ctx context.Context, j *job, o *order, artifacts store.List, t t
 		return result{}, fmt.Errorf("%w%s", err, rerun)
 	}
 	defer os.RemoveAll(dir)
-	r, err := openResult(dir, t)
+	r, err := openResult(dir, o, t)
 	if err == nil && r.Manifest != nil {
 		_, err = artifacts.Find(r.Artifact)
 	}
@@ -131,11 +133,15 @@ func readResult(ctx context.Context, j *job, o *order, artifacts store.List, t t
 	return r, refusal(gate.AsOrdered(want, r.Manifest, r.Review.Verdict)...)
 }
 
-func openResult(dir string, t task) (result, error) {
+func openResult(dir string, o *order, t task) (result, error) {
 	var stored result
 	data, err := bundle.ReadRecord(filepath.Join(dir, resultFile))
 	if err != nil || json.Unmarshal(data, &stored) != nil {
 		return result{}, errors.New("its result is unreadable")
+	}
+	// No seal ties a plan without changes to its root, which would count as in step.
+	if stored.Order != o.ID || stored.Root.Key() != t.root().Key() {
+		return result{}, errors.New("its result was replaced by that of another root or run")
 	}
 	// The plan job has no say in the rest.
 	r := stored

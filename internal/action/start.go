@@ -24,8 +24,17 @@ type start struct {
 // Start records the apply: for the roots that read its outputs, for rivals that
 // no state lock would stop, and for the seal itself.
 func (s *source) Start(ctx context.Context, m *record.Manifest, backend terraform.Backend) record.Checks {
+	checks := s.recordStart(ctx, m, backend)
+	if len(checks.Failed()) > 0 {
+		return checks
+	}
+	// Recording takes several requests, and a push may have come in between.
+	return append(checks, gate.StillCurrent(m, s.LiveHead(ctx, m)).Failed()...)
+}
+
+func (s *source) recordStart(ctx context.Context, m *record.Manifest, backend terraform.Backend) record.Checks {
 	var checks record.Checks
-	if budget, known := s.api.Budget(); known {
+	if budget, known := s.api.Budget(); known && budget.Reset.After(s.sys.Now()) {
 		checks = append(checks, gate.Affordable(budget.Remaining, budget.Reset))
 	}
 	if len(checks.Failed()) > 0 {

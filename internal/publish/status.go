@@ -21,7 +21,8 @@ const settled = "Settled: "
 const lookBack = 50
 
 // Unsettled goes back through commits, newest first, and returns the index of
-// the oldest whose run did not finish its work, or -1.
+// the oldest that may not be applied, or -1. That is the one after a settled
+// commit, whether or not its run has begun, or else the oldest whose run did not finish.
 func (p *Publisher) Unsettled(ctx context.Context, name string, commits []string) (int, error) {
 	oldest := -1
 	named := func(s github.Status) bool { return strings.EqualFold(s.Context, name) }
@@ -33,7 +34,7 @@ func (p *Publisher) Unsettled(ctx context.Context, name string, commits []string
 		switch latest := slices.IndexFunc(statuses, named); {
 		case latest < 0:
 		case strings.HasPrefix(statuses[latest].Description, settled):
-			return oldest, nil
+			return i - 1, nil
 		case statuses[latest].State != "success":
 			oldest = i
 		}

@@ -80,6 +80,9 @@ type Row struct {
 	Head string `json:"head,omitempty"`
 	// Released is set once that run's plan of the root may no longer be applied.
 	Released bool `json:"released,omitzero"`
+	// Uncovered is set if Head has changes to the root that the covered commit lacks,
+	// or lacks some that it has. A force push could drop them unnoticed.
+	Uncovered bool `json:"uncovered,omitzero"`
 	// InStepAt is the last commit at which the root was in step.
 	InStepAt string `json:"in_step_at,omitempty"`
 	// Changes holds the ids of the changes that are not applied, oldest first.

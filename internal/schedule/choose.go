@@ -137,10 +137,11 @@ func (c *chooser) pick() {
 	for _, node := range c.Graph {
 		key := node.Root.Key()
 		row := c.rows[key]
-		touched := c.Kind == Push && slices.ContainsFunc(c.Landed, func(l Landed) bool { return l.Roots[key] })
+		touched := c.Kind == Push && c.touches(key)
+		unsure := c.Unsure[key] && !row.Status.Behind() || c.Kind == Push && row.Uncovered && row.Head != c.Head
 		abandoned := row.Status.Active() && c.Ended[row.Run]
 		switch {
-		case c.Asked[key], c.Unsure[key] && !touched && !row.Status.Behind():
+		case c.Asked[key], unsure && !touched:
 			if !slices.ContainsFunc(c.update.Changes, func(change Change) bool { return change.ID == c.Own.ID }) {
 				c.update.Changes = append(c.update.Changes, c.Own)
 			}
@@ -176,6 +177,10 @@ func (c *chooser) pickDue() {
 	}
 }
 
+func (c *chooser) touches(key string) bool {
+	return slices.ContainsFunc(c.Landed, func(l Landed) bool { return l.Roots[key] })
+}
+
 func (c *chooser) anyChosen(keys []string) bool {
 	return slices.ContainsFunc(keys, func(key string) bool { return c.chosen[key] })
 }
@@ -198,9 +203,13 @@ func (c *chooser) lastUsefulRank() int {
 }
 
 func (c *chooser) take(row *Row, status Status, reason string) {
+	uncovered := c.Kind != Push && c.touches(row.Root.Key())
+	if uncovered && c.board.CoveredBy > c.Run {
+		return // a later push has another version of the root
+	}
 	c.chosen[row.Root.Key()] = status == Planning
 	c.update.Steps = append(c.update.Steps, Step{Op: Take, Row: Row{
-		Node: row.Node, Status: status, Reason: reason, Head: c.Head, Changes: row.Changes, Rules: row.Rules,
+		Node: row.Node, Status: status, Reason: reason, Head: c.Head, Changes: row.Changes, Rules: row.Rules, Uncovered: uncovered,
 	}})
 }
 

@@ -96,7 +96,7 @@ func (b *Board) take(row *Row, step Step, run int64, at time.Time) {
 		b.releaseFollowers(row, at)
 	}
 	*row = Row{
-		Node: step.Node, Status: step.Status, Since: at, Run: run, Head: step.Head, Reason: step.Reason, Rules: step.Rules,
+		Node: step.Node, Status: step.Status, Since: at, Run: run, Head: step.Head, Reason: step.Reason, Rules: step.Rules, Uncovered: step.Uncovered,
 		Changes: union(row.Changes, step.Changes), InStepAt: row.InStepAt, Rejection: row.Rejection, Events: row.Events,
 	}
 }
@@ -107,7 +107,7 @@ func (r *Row) report(step Step, run int64, at time.Time) {
 	switch {
 	case r.Status == InStep:
 	case step.Status == InStep && owned:
-		*r = Row{Node: r.Node, Status: InStep, Since: at, Run: run, Head: step.Head, InStepAt: step.Head, Events: r.Events}
+		*r = Row{Node: r.Node, Status: InStep, Since: at, Run: run, Head: step.Head, InStepAt: step.Head, Uncovered: r.Uncovered, Events: r.Events}
 	case step.Status == InStep:
 		// The apply had begun when another run took the root.
 		r.InStepAt = step.Head
