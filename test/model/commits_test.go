@@ -1,21 +1,12 @@
 package model_test
 
 import (
+	"context"
 	"fmt"
 	"strconv"
+	"strings"
 
-	"github.com/tfseal/tfseal/internal/testing/faketool"
 	"github.com/tfseal/tfseal/internal/testing/githubtest"
-)
-
-// edit is what a commit does.
-type edit string
-
-const (
-	editApp      edit = "edits app"
-	editAll      edit = "edits every root"
-	editReadme   edit = "edits the README"
-	dropDatabase edit = "drops the database"
 )
 
 // landing is how a commit first came to be a branch's tip.
@@ -26,35 +17,16 @@ type landing struct {
 	pusher string
 }
 
-func (w *world) configuration(database bool) string {
-	text := faketool.Resource("terraform_data", "service", "version "+strconv.Itoa(w.edits))
-	if database {
-		text += faketool.Resource("aws_db_instance", "orders", "small")
-	}
-	return text
-}
-
-func (w *world) files(e edit) map[string]string {
-	w.edits++
-	if e == editReadme {
-		return map[string]string{"README.md": strconv.Itoa(w.edits)}
-	}
-	files := map[string]string{"app/main.tf": w.configuration(e != dropDatabase)}
-	if _, ok := w.environments()["net"]; ok && e != editApp {
-		files["net/main.tf"] = w.configuration(true)
-	}
-	return files
-}
-
 func (w *world) commit(branch string, l landing, c githubtest.Commit) string {
 	sha := w.hub.AddCommit(c)
 	w.hub.Push(branch, sha)
+	w.hub.SetPusher(sha, l.by)
 	w.landed[sha], w.tips[branch] = l, append(w.tips[branch], sha)
 	return sha
 }
 
 func (w *world) commitOn(parent, branch, by string, e edit) {
-	sha := w.commit(branch, landing{by: by}, githubtest.Commit{Parents: []string{parent}, Files: w.files(e)})
+	sha := w.commit(branch, landing{by: by}, githubtest.Commit{Parents: []string{parent}, Files: w.files(parent, e)})
 	w.logf("%s pushes %.7s to %s, on %.7s; it %s", by, sha, branch, parent, e)
 }
 
@@ -86,12 +58,16 @@ func (w *world) push(r *run, by string, e edit, force bool) *run {
 		parent = parents[0]
 	}
 	w.commitOn(parent, branch, by, e)
+	if branch == "main" {
+		w.noteChange(parent)
+	}
 	return w.pushed(r, before)
 }
 
 // rewind has whoever pushed an earlier tip force the branch back to it.
 func (w *world) rewind(r *run, sha string) *run {
 	before := w.hub.Push(w.branchOf(r), sha)
+	w.hub.SetPusher(sha, w.landed[sha].by)
 	w.logf("%s is forced back to %.7s", w.branchOf(r), sha)
 	return w.pushed(r, before)
 }
@@ -118,21 +94,28 @@ func (w *world) updateBranch(r *run) *run {
 
 // merge returns the push's run, which only a workflow that applies after the merge has.
 func (w *world) merge(pull int, method githubtest.MergeMethod) *run {
-	p := w.hub.Pull(pull)
-	before := w.hub.Tip(p.Base)
-	sha := w.hub.Merge(pull, method, "")
-	w.landed[sha], w.tips[p.Base] = landing{by: merger, pull: pull, pusher: w.landed[p.HeadSHA].by}, append(w.tips[p.Base], sha)
-	w.logf("%s merges pull request %d as %.7s (%s)", merger, pull, sha, method)
+	before := w.mergeQuietly(pull, method)
 	if w.fromPull {
 		return nil
 	}
 	return w.pushRun(before)
 }
 
+// mergeQuietly starts no run, as when a merge queue lands a further entry in the same push.
+func (w *world) mergeQuietly(pull int, method githubtest.MergeMethod) (before string) {
+	p := w.hub.Pull(pull)
+	before = w.hub.Tip(p.Base)
+	sha := w.hub.Merge(pull, method, "")
+	w.landed[sha], w.tips[p.Base] = landing{by: merger, pull: pull, pusher: w.landed[p.HeadSHA].by}, append(w.tips[p.Base], sha)
+	w.logf("%s merges pull request %d as %.7s (%s)", merger, pull, sha, method)
+	w.noteChange(before)
+	return before
+}
+
 func (w *world) pullRun(pull int, action, actor string) *run {
 	p := w.hub.Pull(pull)
 	r := &run{pull: pull, head: p.HeadSHA, baseRef: p.Base, base: w.hub.Tip(p.Base), requester: author, pusher: w.landed[p.HeadSHA].by}
-	r.pusherInEvent, r.preview = action == "synchronize", !w.fromPull
+	r.preview = !w.fromPull
 	return w.start(r, githubtest.Trigger{Event: "pull_request", Action: action, Pull: pull, Actor: actor})
 }
 
@@ -142,12 +125,28 @@ func (w *world) pushRun(before string) *run {
 	if r.pull, r.requester, r.pusher = l.pull, l.by, l.pusher; l.pull != 0 {
 		r.requester = author
 	}
-	for _, earlier := range w.runs {
-		earlier.overtaken = true
-	}
 	return w.start(r, githubtest.Trigger{Event: "push", Actor: l.by, Before: before})
 }
 
 func (w *world) manualRun(by string) *run {
-	return w.start(&run{head: w.hub.Tip("main"), requester: by}, githubtest.Trigger{Event: "workflow_dispatch", Actor: by})
+	return w.start(&run{head: w.hub.Tip("main"), requester: by, byHand: true}, githubtest.Trigger{Event: "workflow_dispatch", Actor: by})
+}
+
+// adoptFollowUps takes on the runs that a run's last job has started.
+func (w *world) adoptFollowUps(starter *run) {
+	for _, started := range w.hub.TakeDispatched() {
+		r := &run{Run: started, head: started.SHA, follows: starter}
+		if number, ok := strings.CutPrefix(started.Trigger().Inputs["follow-up"], "pull/"); ok {
+			var err error
+			r.pull, err = strconv.Atoi(number)
+			w.must(err)
+			r.baseRef, r.requester, r.pusher = w.hub.Pull(r.pull).Base, author, w.landed[r.head].by
+			r.base, err = w.repo.MergeBase(context.Background(), w.hub.Tip(r.baseRef), r.head)
+			w.must(err)
+		}
+		starter.followUps = append(starter.followUps, r)
+		w.tally["follow-up runs"]++
+		w.adopt(r)
+		w.judgeFollowUp(r)
+	}
 }

@@ -27,22 +27,54 @@ func (w *world) seeThrough(r *run) {
 	w.fail("following the cures leads nowhere")
 }
 
-// obey approves all that a run offers, and returns the first job that fails.
-func (w *world) obey(r *run) *job {
+// finish approves as a run asks, until it ends.
+func (w *world) finish(r *run) {
 	for w.proceed(r); !r.done; w.proceed(r) {
 		w.approveAsAsked(r)
 	}
+}
+
+func (w *world) awaitsCommand(o *offer) bool {
+	wanted := func(p *plan) bool { return !p.completed }
+	return w.modeOf(o.environment) == byCommand && !o.superseded() && slices.ContainsFunc(o.plans, wanted)
+}
+
+// obey approves all that a run and its follow-ups offer, and returns the first job that fails.
+func (w *world) obey(r *run) *job {
+	w.finish(r)
 	if i := slices.IndexFunc(r.jobs, failed); i >= 0 {
 		return r.jobs[i]
 	}
 	for _, o := range r.offers {
-		if w.mode == byCommand && !o.superseded() && slices.ContainsFunc(o.plans, func(p *plan) bool { return !p.completed }) {
-			if stopped := w.obey(w.give(reviewer, o.code, r.pull)); stopped != nil {
-				return stopped
-			}
+		if !w.awaitsCommand(o) || w.isLeftToOthers(o) {
+			continue
+		}
+		if stopped := w.obey(w.give(reviewer, o.code, r.pull)); stopped != nil {
+			return stopped
+		}
+	}
+	for _, next := range r.followUps {
+		if stopped := w.obey(next); stopped != nil {
+			return stopped
 		}
 	}
 	return nil
+}
+
+// isLeftToOthers reports whether an offer has applied all that its run still has.
+func (w *world) isLeftToOthers(o *offer) bool {
+	return slices.ContainsFunc(o.plans, func(p *plan) bool { return p.completed }) &&
+		!slices.ContainsFunc(o.plans, func(p *plan) bool { return !p.completed && !w.displaced(p) })
+}
+
+// newestRun returns the last run that plans the same branch in order to apply it.
+func (w *world) newestRun(like *run) *run {
+	for _, r := range slices.Backward(w.runs) {
+		if r.command == nil && !r.preview && w.branchOf(r) == w.branchOf(like) {
+			return r
+		}
+	}
+	return like
 }
 
 // cure does what a failed job says, and returns the run to attend to, or nil if there is none.
@@ -69,8 +101,9 @@ func (w *world) cure(j *job) *run {
 		return w.newRun(planner)
 	case says("change the plan"):
 		return w.push(planner, author, editAll, false)
-	case j.release.unasked && w.switches.RerunNeedsNoApproval && says("to be asked again"):
-		w.tally["limit: "+limitNeverAsked]++
+	case says("newer plan instead") && w.newestRun(planner) != planner:
+		return w.newestRun(planner)
+	case j.release.unasked && w.switches.RerunNeedsNoApproval && says("if github asks nobody, start a new run"):
 		return w.newRun(planner)
 	case says("re-run all jobs", "make a new plan", "the code of a new plan"):
 		w.rerunAll(planner)

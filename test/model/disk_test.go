@@ -62,7 +62,7 @@ func (s scenario) fillDisk(t *testing.T, dir string, at int, room uint64, total 
 	switch {
 	case victim == nil:
 		return false
-	case victim.completed:
+	case victim.has(isCompleted):
 		total["applied although the disk filled up"]++
 	case stopped != nil && s.refusal == "":
 		total["stopped"]++

@@ -3,6 +3,7 @@ package model_test
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -19,10 +20,9 @@ type plan struct {
 	made   time.Time
 
 	consents []*consent
-	// rejected holds until GitHub forgets the rejection.
-	rejected, forgotten bool
-	// bystanders approved another job in the plan's environment after it was made.
-	bystanders []string
+	rejected bool
+	// carries holds the changes on main that applying it puts into the state.
+	carries []*change
 
 	// tampered is set if its artifact is not what was uploaded.
 	tampered bool
@@ -37,12 +37,10 @@ type consent struct {
 	who       string
 	withCode  bool
 	withdrawn bool
-	// limit is set if it counts only because tfseal cannot know better.
-	limit string
 }
 
 func (o *offer) add(c *consent) {
-	for _, p := range o.plans {
+	for _, p := range o.shown {
 		p.consents = append(p.consents, c)
 	}
 }
@@ -51,80 +49,130 @@ func (o *offer) add(c *consent) {
 type history struct {
 	// reviewed holds the environments that anyone has answered for, in any attempt.
 	reviewed map[string]bool
-	// overtaken is set once a later push has a run.
-	overtaken bool
+	// lost holds the roots that a later run has taken, or whose inputs have been
+	// about to change, since this run last took them.
+	lost map[string]bool
 	// damaged is set if an artifact that later jobs need may be gone or altered.
 	damaged bool
 }
 
-func newHistory() history { return history{reviewed: map[string]bool{}} }
+func newHistory() history { return history{reviewed: map[string]bool{}, lost: map[string]bool{}} }
 
 // seen is what the oracle keeps about a job.
 type seen struct {
-	// made is the plan with changes that a plan job saved.
-	made *plan
-	// offer and plan are what an apply job is for. Either may be nil.
+	// made holds the plans with changes that a plan job saved.
+	made []*plan
+	// missedOutput is set if a plan failed for want of another root's output.
+	missedOutput bool
+	// offer is what an apply job is for, and may be nil. It has a try for each of its plans.
 	offer *offer
-	plan  *plan
+	tries []*try
+	// current is the one that the tool was last handed.
+	current *try
 	// release is what let it start.
 	release release
-	// wasCurrent is the truth when the job last ran the tool before apply.
-	wasCurrent bool
-	// overtaken is set if the head had moved on when the tool finished.
-	overtaken                                bool
-	wroteStatus, handed, changing, completed bool
+	// started is set once it may have recorded a start.
+	started bool
 }
+
+// try is what one job does with one plan.
+type try struct {
+	plan *plan
+	// wasCurrent is the truth when the job last ran the tool or recorded anything, before this apply.
+	wasCurrent bool
+	// cameFirst is set if the outputs that the plan read were current when the job recorded its start.
+	cameFirst bool
+	// overtaken is set if the head had moved on when the tool finished.
+	overtaken                   bool
+	handed, changing, completed bool
+}
+
+func (j *job) has(matches func(*try) bool) bool { return slices.ContainsFunc(j.tries, matches) }
+
+func isCompleted(t *try) bool { return t.completed }
 
 func digestOf(file []byte) string { return fmt.Sprintf("%x", sha256.Sum256(file)) }
 
 func (w *world) planned(j *job, file []byte, saved faketool.Plan) {
-	p := &plan{Plan: saved, digest: digestOf(file), run: j.run, made: w.hub.Now()}
-	if w.plans[p.digest] = p; !w.cloud.Holds(p.Root, w.hub.Tree(j.run.SHA)[p.Root+"/main.tf"]) {
-		j.made = p
+	p := &plan{Plan: saved, digest: digestOf(file), run: j.run, made: w.hub.Now(), carries: w.owedAt(j.run, saved.Root)}
+	w.plans[p.digest] = p
+	if maps.Equal(p.Before, p.After) {
+		w.noteInStep(p)
+	} else {
+		j.made = append(j.made, p)
 	}
 }
 
 func (w *world) beforeJob(j *job) {
-	j.release = j.run.release
-	if j.offer = j.run.offerFor(j.stage.Environment); j.run.command != nil {
+	j.release, j.offer = j.run.release, j.run.offerFor(j.stage.Environment)
+	if j.run.command != nil {
 		j.offer = j.run.command.offer
 	}
-	if j.name == "apply" && j.offer != nil {
-		if i := slices.IndexFunc(j.offer.plans, func(p *plan) bool { return p.Root == j.leg.root() }); i >= 0 {
-			j.plan = j.offer.plans[i]
+	if j.name != "apply" || j.offer == nil {
+		return
+	}
+	for _, p := range j.offer.shown {
+		if slices.Contains(j.leg.roots(), p.Root) {
+			j.tries = append(j.tries, &try{plan: p})
 		}
 	}
 }
 
 // watch notes a moment that is about to pass.
 func (w *world) watch(j *job, m moment) {
-	switch {
-	case j.plan == nil:
-	case m.call.Method == http.MethodPost && strings.Contains(m.call.Route, "/statuses/"):
-		j.wroteStatus = true
-	case m.process != "" && m.process != "apply" && !j.handed:
-		j.wasCurrent = w.outdated(j.plan) == ""
+	records := m.call.Method == http.MethodPost && (strings.Contains(m.call.Route, "/statuses/") || strings.HasSuffix(m.call.Route, "/deployments"))
+	for _, t := range j.tries {
+		if records && !j.started {
+			t.cameFirst = w.changingInput(j, t.plan) == ""
+			w.noteNewOutputs(t.plan)
+		}
+		if !t.handed && (records || m.process != "" && m.process != "apply") {
+			t.wasCurrent = w.outdated(t.plan) == ""
+		}
 	}
+	j.started = j.started || records
 }
 
 func (w *world) executing(j *job) error {
-	p := j.plan
-	if w.alongside(j, func(other *job) bool { return other.changing && other.plan.Root == p.Root }) {
+	t, p := j.current, j.current.plan
+	if w.alongside(j, func(other *try) bool { return other.changing && other.plan.Root == p.Root }) {
 		w.fail("two applies change the state of %s at once", p.Root)
 	}
-	p.executed, j.changing = true, true
+	p.executed, t.changing = true, true
 	w.reach(moment{process: midApply})
-	if j.changing = false; j.providerError != nil {
+	t.changing = false
+	if j.providerError != nil {
 		w.logf("%v", j.providerError)
 		return j.providerError
 	}
-	p.completed, j.completed, j.overtaken = true, true, !w.headStands(p)
+	w.logf("%s is applied", p.Root)
+	p.completed, t.completed, t.overtaken = true, true, !w.headStands(p)
+	w.noteInStep(p)
 	return nil
+}
+
+func (w *world) afterJob(j *job) {
+	r := j.run
+	w.rough = w.rough || j.troubled
+	for _, t := range j.tries {
+		t.plan.unsettled = t.plan.unsettled || j.troubled && j.started
+		if t.completed && !w.encrypted {
+			// The plan is deleted once it is applied, so a later report lacks it.
+			t.plan.run.damaged = true
+		}
+	}
+	if j.name == "report" && j.troubled && !w.switches.UnfinishedUploadFreesName {
+		// Its unfinished upload may hold a name that the next report needs.
+		r.damaged = true
+	}
+	if j.name == "discover" && r.command == nil && !r.preview {
+		w.noteTaken(j)
+	}
 }
 
 func (w *world) plansOf(r *run, environment string) (plans []*plan) {
 	for _, p := range w.plans {
-		if p.run == r && (environment == "" || w.environments()[p.Root] == environment) {
+		if p.run == r && (environment == "" || w.root(p.Root).environment == environment) {
 			plans = append(plans, p)
 		}
 	}
@@ -133,29 +181,12 @@ func (w *world) plansOf(r *run, environment string) (plans []*plan) {
 
 func (w *world) noteRejection(r *run, environment string) {
 	for _, p := range w.plansOf(r, environment) {
-		p.rejected, p.consents, p.bystanders = true, nil, nil
-	}
-}
-
-func (w *world) noteOtherApproval(r *run, who, environment string) {
-	for _, p := range w.plansOf(r, environment) {
-		p.bystanders = append(p.bystanders, who)
-	}
-}
-
-func (w *world) noteRerun(r *run, clearsApprovals, hidesArtifacts bool) {
-	for _, p := range w.plansOf(r, "") {
-		if clearsApprovals && p.rejected {
-			p.rejected, p.forgotten = false, true
-		}
-	}
-	if hidesArtifacts {
-		w.noteDamage(r)
+		p.rejected, p.consents = true, nil
 	}
 }
 
 func (w *world) noteDamage(r *run) {
-	r.damaged = true
+	r.damaged, w.rough = true, true
 	for _, o := range w.offers {
 		o.damaged = o.damaged || o.run == r
 	}

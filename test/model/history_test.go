@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"flag"
 	"slices"
 	"strings"
 	"time"
@@ -31,6 +32,8 @@ func (d dice) oneIn(n int) bool { return d.below(n) == n-1 }
 
 func pick[T any](d dice, options ...T) T { return options[d.below(len(options))] }
 
+var reusableOdds = flag.Int("reusable", 10, "play one history in this many through the reusable workflow")
+
 func drawSetup(d dice) setup {
 	s := setup{
 		switches: githubtest.SwitchesFrom(d.bits(32)),
@@ -39,8 +42,15 @@ func drawSetup(d dice) setup {
 		fromPull: d.oneIn(2), requireCode: d.oneIn(6), selfApproval: d.oneIn(8), olderCommit: d.oneIn(3), approverList: d.oneIn(6),
 		preventSelfReview: d.oneIn(4), encrypted: d.oneIn(8), oidc: d.oneIn(10), lockless: d.oneIn(5),
 	}
-	if d.oneIn(10) {
-		s.layout = pick(d, oneRoot, twoRoots, promotion)
+	if d.oneIn(*reusableOdds) {
+		s.layout = pick(d, oneRoot, twoRoots, promotion, monorepo, monorepo, monorepo)
+	}
+	if s.layout != monorepo {
+		return s
+	}
+	s.roots, s.fromPull, s.modes = drawRoots(d), s.fromPull && d.oneIn(2), map[string]string{}
+	for _, name := range environments {
+		s.modes[name] = pick(d, s.mode, s.mode, s.mode, byEnvironment, byCommand, byNobody)
 	}
 	return s
 }
@@ -55,8 +65,15 @@ type player struct {
 }
 
 func (p *player) playHistory() {
-	p.turn(p.change(pick(p.dice, editAll, editAll, editAll, editAll, editAll, dropDatabase)))
-	for range 3 + p.below(6) {
+	first, steps := pick(p.dice, editAll, editAll, editAll, editAll, editAll, dropDatabase), 3+p.below(6)
+	if p.layout == monorepo {
+		first, steps = p.anyEdit(), 2*steps
+	}
+	if p.layout != standalone && !p.fromPull && !p.oneIn(3) {
+		p.proceed(p.pushRun("")) // the ledger has its first entries
+	}
+	p.turn(p.change(first))
+	for range steps {
 		if p.oneIn(3) {
 			p.upset()
 		} else {
@@ -66,6 +83,9 @@ func (p *player) playHistory() {
 	p.proceed(p.focus)
 	if p.oneIn(8) {
 		p.seeThrough(p.focus)
+	}
+	if p.layout != standalone && !p.fromPull {
+		p.judgeRollout()
 	}
 }
 
@@ -88,6 +108,9 @@ func (p *player) planner() *run {
 }
 
 func (p *player) anyEdit() edit {
+	if p.layout == monorepo && !p.oneIn(3) {
+		return edit{pick(p.dice, changesResource, changesOutput, changesOutput, addsOutput), pick(p.dice, p.roots...).name}
+	}
 	return pick(p.dice, editApp, editAll, editAll, editReadme, editReadme, dropDatabase)
 }
 
@@ -118,7 +141,13 @@ func (p *player) change(e edit) *run {
 	if p.oneIn(10) {
 		p.proceed(r)
 	}
-	return p.merge(r.pull, p.anyMethod())
+	if p.layout == standalone || !p.oneIn(5) {
+		return p.merge(r.pull, p.anyMethod())
+	}
+	// A merge queue lands two entries in one push.
+	before := p.mergeQuietly(r.pull, p.anyMethod())
+	p.mergeQuietly(p.propose(p.anyEdit()).pull, p.anyMethod())
+	return p.pushRun(before)
 }
 
 // carryOn does the next thing that the run in focus calls for.
@@ -130,13 +159,19 @@ func (p *player) carryOn() {
 		}
 	case r.waiting != "":
 		p.answer(r)
-	case p.mode == byCommand && len(p.planner().offers) > 0 && (r.command == nil || p.oneIn(2)):
-		p.turn(p.giveCommand(pick(p.dice, p.planner().offers...)))
+	case len(r.followUps) > 0 && !p.oneIn(4):
+		p.turn(r.followUps[len(r.followUps)-1])
+	case len(p.commandOffers(p.planner())) > 0 && (r.command == nil || p.oneIn(2)):
+		p.turn(p.giveCommand(pick(p.dice, p.commandOffers(p.planner())...)))
 	case p.oneIn(4):
 		p.turn(p.push(p.planner(), author, p.anyEdit(), false))
 	default:
 		p.runAgain(r)
 	}
+}
+
+func (w *world) commandOffers(r *run) []*offer {
+	return slices.DeleteFunc(slices.Clone(r.offers), func(o *offer) bool { return w.modeOf(o.environment) != byCommand })
 }
 
 func (p *player) runAgain(r *run) {
@@ -256,29 +291,25 @@ func (p *player) editComment(r *run) {
 }
 
 func (p *player) reviewOtherJob(r *run) {
-	switch {
-	case p.mode != byEnvironment || r.done || r.waiting == "" && r.next().rank >= applying:
+	switch environment := pick(p.dice, p.roots...).environment; {
+	case p.modeOf(environment) != byEnvironment || r.done || r.waiting == "" && r.next().rank >= applying:
 	case p.oneIn(3):
 		p.logf("an app answers run %d", r.ID)
-		r.AppReview("monitor", pick(p.dice, "approved", "pending"), "production", pick(p.dice, "", p.anyCode()))
+		r.AppReview("monitor", pick(p.dice, "approved", "pending"), environment, pick(p.dice, "", p.anyCode()))
 	default:
-		p.approveOtherJob(r, p.anyone(), p.environments()[pick(p.dice, "app", p.lastRoot())])
+		p.approveOtherJob(r, p.anyone(), environment)
 	}
-}
-
-func (w *world) lastRoot() string {
-	if _, ok := w.environments()["net"]; ok {
-		return "net"
-	}
-	return "app"
 }
 
 func (p *player) cancel(r *run) {
 	if r.waiting != "" {
 		p.logf("run %d is cancelled", r.ID)
+		p.rough = true
 		p.stop(r, "cancelled")
 		p.proceed(r)
-		p.runAgain(r)
+		if !p.oneIn(3) {
+			p.runAgain(r)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -8,9 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tfseal/tfseal/internal/action"
 	"github.com/tfseal/tfseal/internal/exit"
 	"github.com/tfseal/tfseal/internal/flow"
-	"github.com/tfseal/tfseal/internal/action"
 	"github.com/tfseal/tfseal/internal/testing/faketool"
 	"github.com/tfseal/tfseal/internal/testing/githubtest"
 )
@@ -43,6 +44,8 @@ type job struct {
 	seen
 }
 
+func (j *job) title() string { return j.name + " " + j.leg.Name }
+
 func (j *job) again() *job {
 	return &job{run: j.run, name: j.name, rank: j.rank, stage: j.stage, leg: j.leg}
 }
@@ -71,6 +74,9 @@ func (j *job) crash() {
 func (j *job) failMidway() { j.troubled, j.providerError = true, errors.New("the provider failed") }
 
 func (w *world) reach(m moment) (fault githubtest.Kind) {
+	if len(w.running) == 0 {
+		return "" // a person's own call
+	}
 	j := w.running[len(w.running)-1]
 	if j.crashed {
 		// A deferred call of a process that is no more.
@@ -98,12 +104,14 @@ func (w *world) play(j *job, m mishap) {
 	defer cancel()
 	j.cancel = cancel
 
-	on := j.run.Job(githubtest.JobSpec{Name: j.name, Environment: j.stage.Environment, Permissions: w.permissions(j)})
+	on := j.run.Job(githubtest.JobSpec{Name: j.name, Title: j.title(), Environment: j.stage.Environment, Permissions: w.permissions(j)})
 	if j.name == "apply" && w.layout != standalone {
 		w.step(ctx, j, on, "verify")
 	}
-	if j.exit == 0 {
+	if j.exit == 0 || j.outputs["admitted"] == "true" {
+		verified := j.exit
 		w.step(ctx, j, on, j.name)
+		j.exit = cmp.Or(j.exit, verified)
 	}
 	if j.mend != nil {
 		j.mend()
@@ -111,8 +119,13 @@ func (w *world) play(j *job, m mishap) {
 	if j.result = "success"; j.exit != 0 {
 		j.result = "failure"
 	}
-	w.logf("exit %d %s", j.exit, j.outputs["reason"])
+	on.Finish(j.result)
+	if j.exit != 0 {
+		w.logf("exit %d %s", j.exit, j.outputs["reason"])
+	}
+	w.afterJob(j)
 	w.judgeJob(j)
+	w.adoptFollowUps(j.run)
 	w.running, w.lastLog = w.running[:len(w.running)-1], j.log.String()
 	if n := len(w.running); n > 0 {
 		w.checkout(w.running[n-1])
@@ -126,7 +139,7 @@ func (w *world) checkout(j *job) {
 		w.must(w.repo.Checkout(j.run.SHA))
 	}
 	if j.editedSource {
-		w.must(w.repo.Write(j.leg.root()+"/main.tf", faketool.Resource("terraform_data", "service", "edited by a step")))
+		w.must(w.repo.Write(fileOf(j.leg.roots()[0]), faketool.Resource("terraform_data", "service", "edited by a step")))
 	}
 }
 
@@ -144,10 +157,11 @@ func (w *world) step(ctx context.Context, j *job, on *githubtest.Job, command st
 		Version: "model", TempDir: temp, Env: []string{"GITHUB_WORKSPACE=" + w.workspace(), "INPUT_COMMAND=" + command},
 		Now: w.hub.Now, Sleep: w.hub.Sleep, HTTP: w.hub.Client(), OpenRepo: w.repo.Open,
 		OpenTool: w.cloud.Opener(faketool.Hooks{
-			Process:   func(command string) { w.reach(moment{process: command}) },
-			Saved:     func(file []byte, p faketool.Plan) { w.planned(j, file, p) },
-			Handed:    func(file []byte) { w.judgeApply(j, file) },
-			Executing: func() error { return w.executing(j) },
+			Process:       func(command string) { w.reach(moment{process: command}) },
+			MissingOutput: func() { j.missedOutput = true },
+			Saved:         func(file []byte, p faketool.Plan) { w.planned(j, file, p) },
+			Handed:        func(file []byte) { w.judgeApply(j, file) },
+			Executing:     func() error { return w.executing(j) },
 		}),
 	}
 	for name, value := range variables {
@@ -177,7 +191,7 @@ func survive(j *job, action func() error) (code int) {
 	return exit.Code(action())
 }
 
-// alongside reports whether another job under way matches.
-func (w *world) alongside(j *job, matches func(*job) bool) bool {
-	return slices.ContainsFunc(w.running, func(other *job) bool { return other != j && matches(other) })
+// alongside reports whether another job under way has a try that matches.
+func (w *world) alongside(j *job, matches func(*try) bool) bool {
+	return slices.ContainsFunc(w.running, func(other *job) bool { return other != j && other.has(matches) })
 }

@@ -29,35 +29,54 @@ var patches = []patch{
 	{"pkg/gate/approval.go", "case slices.ContainsFunc(requesters, who.Is):", `case !off("requester") && slices.ContainsFunc(requesters, who.Is):`},
 	{"pkg/gate/approval.go", "len(snapshot.Entries) > 0:", `!off("snapshot") && len(snapshot.Entries) > 0 || off("plain click"):`},
 	{"pkg/gate/approval.go", "e.Set.NeedsCode && !e.Manifest.NeedsCode():", `!off("snapshot") && e.Set.NeedsCode && !e.Manifest.NeedsCode():`},
-	{"internal/flow/apply.go", "checks := gate.Current(a.manifest, a.Evidence.LiveHead(ctx, a.manifest))",
-		`checks := gate.Current(a.manifest, a.Evidence.LiveHead(ctx, a.manifest))
-		if off("last look") {
-			return nil
-		}`},
-	{"internal/journal/statuses.go", "case holder == nonce:", `case holder == nonce || off("reading back"):`},
+	{"internal/action/start.go", "	// Recording takes", "if off(\"last look\") { return checks }\n//"},
+	{"internal/ledger/uses.go", "case holder == t.Nonce():", `case holder == t.Nonce() || off("reading back"):`},
+	{"pkg/gate/approval.go", "case !a.Reviews.BypassOff &&", `case !off("bypass") && !a.Reviews.BypassOff &&`},
+	{"pkg/gate/approval.go", "case a.Reviews.Waits.Releases", `case !off("other job") && a.Reviews.Waits.Releases`},
+	{"pkg/gate/current.go", "at.After(e.Manifest.Origin.CreatedAt)", `!off("forgotten rejection") && at.After(e.Manifest.Origin.CreatedAt)`},
+	{"pkg/gate/offer.go", "all = record.Users(all, change.Authors)", `if change.Latest || !off("earlier author") { all = record.Users(all, change.Authors) }`},
+	{"internal/schedule/offer.go", "	for key, wait := range waits {", "if off(\"outputs\") { clear(waits) }\nfor key, wait := range waits {"},
+	{"internal/schedule/update.go", "			b.outdate(row, step, at)", `if !off("outputs") && !off("readers") { b.outdate(row, step, at) }`},
+	{"pkg/gate/order.go", "range m.Snapshot.Upstream {", `range m.Snapshot.Upstream { if off("outputs") { break }`},
 }
 
-// mutants are turned off one at a time. With the last, the gate is too strict.
-var mutants = []string{
-	"approval", "digests", "head", "already-used",
-	"source-digest", "expired", "verdict", "upstream", "base", "open pull request", "rejection", "requester", "snapshot", "last look", "reading back",
-	"plain click",
+// mutant is a guard that is turned off, and what the oracle must then say.
+type mutant struct {
+	name, want string
+	// reusable is set if only the reusable workflow meets the guard.
+	reusable bool
+}
+
+func mutants() []mutant {
+	all := []mutant{
+		{name: "plain click", want: "needless refusal"}, // makes the gate too strict
+		{"upstream", "wrong apply", true},
+		{"outputs", "wrong apply: it holds outdated outputs", true},
+		{"readers", "forgotten change", true},
+	}
+	for _, name := range []string{
+		"approval", "digests", "head", "already-used", "source-digest", "expired", "verdict", "base", "open pull request", "rejection",
+		"forgotten rejection", "requester", "earlier author", "bypass", "other job", "snapshot", "last look", "reading back",
+	} {
+		all = append(all, mutant{name: name, want: "wrong apply"})
+	}
+	return all
 }
 
 // TestMutants builds the model once, through an overlay, and never writes to the tree.
 func TestMutants(t *testing.T) {
 	tests := buildMutants(t)
-	for _, name := range mutants {
-		t.Run(name, func(t *testing.T) {
+	for _, m := range mutants() {
+		t.Run(m.name, func(t *testing.T) {
 			t.Parallel()
-			want := "wrong apply"
-			if name == "plain click" {
-				want = "needless refusal"
+			want, odds := m.want, "-reusable=1000"
+			if m.reusable {
+				odds = "-reusable=1"
 			}
 			// A run ends at its first fault, which may be a lesser one than is wanted.
 			for seed := 1; seed <= 10; seed++ {
-				cmd := exec.CommandContext(t.Context(), tests, "-test.run=^TestHistories$", "-rapid.shrinktime=1ns", fmt.Sprintf("-rapid.seed=%d000000", seed))
-				cmd.Env = append(os.Environ(), "MUTANT="+name)
+				cmd := exec.CommandContext(t.Context(), tests, "-test.run=^TestHistories$", "-rapid.shrinktime=1ns", odds, fmt.Sprintf("-rapid.seed=%d000000", seed))
+				cmd.Env = append(os.Environ(), "MUTANT="+m.name)
 				output, _ := cmd.CombinedOutput()
 				if found := regexp.MustCompile(`failed after \d+ tests: ` + want + `.*`).Find(output); found != nil {
 					t.Logf("seed %d000000 %.120s", seed, found)

@@ -10,15 +10,8 @@ import (
 // The oracle judges by what people meant and what truly happened. It reads no
 // manifest, approval entry or status, and uses no code of the gate.
 
-// What tfseal cannot know. An apply that passes only by one of these is counted under it.
-const (
-	limitBypassAsApproval = "a bypass that GitHub lists as an approval counts as one"
-	limitOtherJob         = "a plain approval of another job counts where nobody is asked about ours"
-	limitForgotten        = "a rejection that GitHub drops on a re-run is outweighed by a later approval"
-	limitUnknownPusher    = "the pusher can approve where GitHub files their run under the merge commit"
-	limitLatePush         = "a push after the last look at the head is noticed only after the apply"
-	limitNeverAsked       = "where a re-run asks nobody, only a new run gets a new approval"
-)
+// limitLatePush is the one thing that tfseal cannot know. An apply that passes only by it is counted.
+const limitLatePush = "limit: a push after the last look at the head is noticed only after the apply"
 
 const maxAge = 7 * 24 * time.Hour
 
@@ -32,48 +25,32 @@ func (j *job) reason() string { return cmp.Or(reasons[j.exit], j.outputs["reason
 
 func canApprove(who string) bool { return who != reader && !strings.HasSuffix(who, "[bot]") }
 
-// counts says whether a consent is enough for a plan, and by which limit if only just.
-func (w *world) counts(c *consent, p *plan) (ok bool, limit string) {
-	r := p.run
+// counts says whether a consent is enough for a plan.
+func (w *world) counts(c *consent, p *plan) bool {
 	switch {
 	case c.withdrawn || !canApprove(c.who) || w.approverList && !slices.Contains(approvers, c.who):
-		return false, ""
+		return false
 	case !c.withCode && (w.requireCode || p.Destroys()):
-		return false, ""
+		return false
 	case w.selfApproval:
-		return true, c.limit
-	case c.who == r.requester:
-		return false, ""
-	case c.who == r.pusher:
-		return w.switches.RunHeadIsMergeCommit && !r.pusherInEvent, limitUnknownPusher
+		return true
 	default:
-		return true, c.limit
+		wrote := func(change *change) bool { return slices.Contains(change.authors, c.who) }
+		return c.who != p.run.requester && c.who != p.run.pusher && !slices.ContainsFunc(p.carries, wrote)
 	}
 }
 
-func (w *world) approved(j *job, p *plan) (ok bool, limit string) {
-	if w.mode == byNobody {
-		return !p.Destroys(), ""
+func (w *world) modeFor(p *plan) string { return w.modeOf(w.root(p.Root).environment) }
+
+func (w *world) approved(p *plan) bool {
+	if w.modeFor(p) == byNobody {
+		return !p.Destroys()
 	}
-	consents := p.consents
-	if j.release.unasked {
-		for _, who := range p.bystanders {
-			consents = append(slices.Clip(consents), &consent{who: who, limit: limitOtherJob})
-		}
-	}
-	for _, c := range consents {
-		if counts, by := w.counts(c, p); counts && (!ok || by == "") {
-			ok, limit = true, by
-		}
-	}
-	if ok && p.forgotten {
-		limit = cmp.Or(limit, limitForgotten)
-	}
-	return ok, limit
+	return slices.ContainsFunc(p.consents, func(c *consent) bool { return w.counts(c, p) })
 }
 
 func (w *world) sameSource(root, a, b string) bool {
-	return w.hub.Tree(a)[root+"/main.tf"] == w.hub.Tree(b)[root+"/main.tf"]
+	return w.hub.Tree(a)[fileOf(root)] == w.hub.Tree(b)[fileOf(root)]
 }
 
 func (w *world) headStands(p *plan) bool {
@@ -108,120 +85,164 @@ func (w *world) rewritten(r *run) bool {
 // judgeApply is safety: it runs as the tool is handed a file to apply.
 func (w *world) judgeApply(j *job, file []byte) {
 	p := w.plans[digestOf(file)]
-	if p == nil || p != j.plan {
+	i := slices.IndexFunc(j.tries, func(t *try) bool { return t.plan == p })
+	if i < 0 {
 		w.fail("wrong apply: the bytes are not those that the summary showed: %s", file)
 	}
-	approved, limit := w.approved(j, p)
-	outdated := w.outdated(p)
-	if outdated != "" && j.wasCurrent {
-		outdated, limit = "", limitLatePush
+	t, outdated, input := j.tries[i], w.outdated(p), w.changingInput(j, p)
+	if outdated != "" && t.wasCurrent {
+		outdated = ""
+		w.tally[limitLatePush]++
 	}
+	untold := w.unannounced(j.offer, p)
+	// Of two jobs at once, the reader may go first. It is then owed a new plan.
+	ownInput := j.has(func(own *try) bool { return own.plan.Root == input })
 	for _, rule := range []struct {
 		broken bool
 		why    string
 	}{
-		{p.executed || j.handed, "it was applied before"},
-		{!approved, "nobody who may has approved it"},
+		{p.executed || t.handed, "it was applied before"},
+		{!w.approved(p), "nobody who may has approved it"},
 		{p.rejected, "it was rejected"},
 		{outdated != "", outdated},
 		{p.tampered, "its artifact was altered"},
 		{j.editedSource, "the source was edited"},
 		{w.hub.Now().Sub(p.made) > maxAge+time.Hour, "it has expired"},
-		{slices.ContainsFunc(j.offer.earlier, func(e *plan) bool { return !e.completed }), "the environment before it is not applied"},
+		{!slices.Contains(j.offer.plans, p), "the summary showed it as left to another run"},
+		{slices.ContainsFunc(w.before(j.offer, p), func(e *plan) bool { return !e.completed }), "a plan that goes before it is not applied"},
+		{input != "" && (!t.cameFirst || ownInput), "it holds outdated outputs of " + input},
+		{untold != "", "nobody was told that it holds " + untold},
 	} {
 		if rule.broken {
-			w.fail("wrong apply: %s", rule.why)
+			w.fail("wrong apply: %s (%s)", rule.why, p.Root)
 		}
 	}
-	if j.handed = true; limit != "" {
-		w.tally["limit: "+limit]++
+	t.handed, j.current = true, t
+}
+
+// before returns the plans of its run that must be applied before one that is offered.
+func (w *world) before(o *offer, p *plan) []*plan {
+	upstream := slices.DeleteFunc(slices.Clone(o.plans), func(other *plan) bool { return !slices.Contains(w.root(p.Root).reads, other.Root) })
+	return append(upstream, o.earlier...)
+}
+
+// excuses are reasons for which a job may refuse as things stand.
+type excuses []string
+
+func (e *excuses) add(excused bool, reasons ...string) {
+	if excused {
+		*e = append(*e, reasons...)
 	}
 }
 
-// excuses are the reasons for which a job may refuse as things stand.
-func (w *world) excuses(j *job) (excuses []string) {
-	may := func(excused bool, reasons ...string) {
-		if excused {
-			excuses = append(excuses, reasons...)
-		}
-	}
-	r, p := j.run, j.plan
-	if c := r.command; c != nil {
-		may(!c.asAsked, "approval", "verdict", "usage")
-	}
-	may(r.command != nil && j.offer == nil || j.offer != nil && j.offer.damaged, "plan-digest")
-	may(r.damaged && j.name != "apply" || j.offer != nil && j.offer.damaged && (j.name != "apply" || r.command != nil), "failed")
-	if p == nil {
-		return excuses
-	}
-	may(w.mode == byEnvironment && !j.release.asAsked, "approval", "verdict")
-	may(w.mode == byNobody && p.Destroys(), "verdict")
-	may(p.executed || p.unsettled || w.alongside(j, func(other *job) bool { return other.plan == p && other.wroteStatus }), "already-used")
-	may(p.tampered, "plan-digest")
-	may(j.editedSource, "source-digest")
-	may(p.rejected || w.outdated(p) != "" || w.rewritten(p.run), "superseded")
-	may(w.hub.Now().Sub(p.made) > maxAge-time.Hour, "expired")
-	may(p.Serial != w.cloud.Serial(p.Root), "stale")
-	may(slices.ContainsFunc(j.offer.earlier, func(e *plan) bool { return !e.completed || e.unsettled }), "upstream")
-	may(w.busy(j), "locked")
-	return excuses
+// jobExcuses hold for all of a job's plans.
+func (w *world) jobExcuses(j *job) (may excuses) {
+	r := j.run
+	may.add(r.command != nil && !r.command.asAsked, "approval", "verdict", "usage")
+	may.add(r.command != nil && j.offer == nil || j.offer != nil && j.offer.damaged, "plan-digest")
+	may.add(r.damaged && j.name != "apply" || j.offer != nil && j.offer.damaged && (j.name != "apply" || r.command != nil), "failed")
+	may.add(slices.ContainsFunc(r.jobs, func(j *job) bool { return j.missedOutput }) && j.name != "apply", "failed")
+	return may
 }
 
-// busy reports whether another apply to the same state is under way or, for all
-// that anyone can tell, may be.
-func (w *world) busy(j *job) bool {
-	rival := func(other *job) bool { return other != j && other.plan != nil && other.plan.Root == j.plan.Root }
-	return w.alongside(j, rival) || w.lockless && slices.ContainsFunc(w.runs, func(r *run) bool {
-		return !r.done && slices.ContainsFunc(r.jobs, func(other *job) bool { return rival(other) && other.troubled })
+func (w *world) planExcuses(j *job, p *plan) excuses {
+	may := w.jobExcuses(j)
+	rivalStarted := slices.ContainsFunc(w.running, func(other *job) bool {
+		return other != j && other.started && other.has(func(t *try) bool { return t.plan == p })
+	})
+	may.add(w.modeFor(p) == byEnvironment && !j.release.asAsked, "approval", "verdict")
+	may.add(w.modeFor(p) == byNobody && p.Destroys(), "verdict")
+	may.add(p.executed || p.unsettled || rivalStarted, "already-used")
+	may.add(p.tampered, "plan-digest")
+	may.add(j.editedSource, "source-digest")
+	may.add(p.rejected || w.outdated(p) != "" || w.rewritten(p.run) || w.displaced(p), "superseded")
+	may.add(w.hub.Now().Sub(p.made) > maxAge-time.Hour, "expired")
+	may.add(p.Serial != w.cloud.Serial(p.Root), "stale")
+	may.add(slices.ContainsFunc(w.before(j.offer, p), func(e *plan) bool { return !e.completed || e.unsettled || w.isApplying(j, e) }), "upstream")
+	may.add(len(p.Reads) > 0 && (p.run.lost[p.Root] || w.mayBeApplying(j, w.root(p.Root).reads...)), "upstream")
+	may.add(w.alongside(j, func(t *try) bool { return t.plan.Root == p.Root }) || w.lockless && w.mayBeApplying(j, p.Root), "locked")
+	return may
+}
+
+func (w *world) isApplying(j *job, p *plan) bool {
+	return w.alongside(j, func(t *try) bool { return t.plan == p })
+}
+
+// mayBeApplying reports whether another job is applying one of some roots or, for all that anyone can tell, may be.
+func (w *world) mayBeApplying(j *job, roots ...string) bool {
+	among := func(t *try) bool { return slices.Contains(roots, t.plan.Root) }
+	return w.alongside(j, among) || slices.ContainsFunc(w.runs, func(r *run) bool {
+		return !r.done && slices.ContainsFunc(r.jobs, func(other *job) bool { return other != j && other.troubled && other.has(among) })
 	})
 }
 
 // judgeJob is liveness: whatever fails has a cause, and gives that cause.
 func (w *world) judgeJob(j *job) {
 	r := j.run
-	if j.plan != nil && j.troubled && j.wroteStatus {
-		j.plan.unsettled = true
-	}
-	if j.name == "report" && j.troubled && !w.switches.UnfinishedUploadFreesName {
-		// Its unfinished upload may hold a name that the next report needs.
-		r.damaged = true
-	}
-	if j.completed && !w.encrypted {
-		// The plan is deleted once it is applied, so a later report lacks it.
-		j.plan.run.damaged = true
+	if j.exit != 0 {
+		w.tally["jobs that failed"]++
 	}
 	switch {
 	case j.crashed:
 		w.tally["crashed"]++
-	case j.completed:
+	case j.name == "apply":
 		w.judgeResult(j)
-	case j.exit == 0 && j.name == "apply":
-		w.fail("the job passed, and applied nothing")
 	case j.exit == 0:
 	case j.troubled || j.name == "report" && r.result(planning, planning) == "failure":
 		w.tally["failed after a mishap"]++
-	case !slices.Contains(w.excuses(j), j.reason()) && (j.name == "apply" || !r.damaged):
-		w.fail("needless refusal: %s (exit %d), where only these have cause: %q", j.reason(), j.exit, w.excuses(j))
-	default:
+	case r.damaged:
 		w.tally["refused: "+j.reason()]++
+	default:
+		w.judgeRefusal(j, w.jobExcuses(j))
 	}
-	if offers := j.name == "report" || j.name == "plan" && w.layout == standalone; offers && r.command == nil {
-		if w.read(r, j.summary); j.exit == 0 {
-			w.judgeOffers(j)
-		}
+	offers := j.name == "report" || j.name == "plan" && w.layout == standalone
+	if !offers || r.command != nil {
+		return
+	}
+	w.read(r, j.summary)
+	if j.exit == 0 {
+		w.judgeOffers(j)
 	}
 }
 
-// judgeResult holds that only a newer head makes a completed apply fail, and that it does.
+func (w *world) judgeRefusal(j *job, may excuses) {
+	if !slices.Contains(may, j.reason()) {
+		w.fail("needless refusal: %s (exit %d), where only these have cause: %q", j.reason(), j.exit, may)
+	}
+	w.tally["refused: "+j.reason()]++
+}
+
+// judgeResult holds that each plan of a job is applied or has cause not to be.
+// Only a newer head makes a completed apply fail, and it does.
 func (w *world) judgeResult(j *job) {
+	may, left := w.jobExcuses(j), 0
+	for _, t := range j.tries {
+		p := t.plan
+		switch {
+		case t.completed && t.overtaken && j.exit == 0 && !j.troubled:
+			w.fail("wrong result: %s was overtaken while it was applied, and the job passed", p.Root)
+		case t.completed && j.exit != 0 && !w.headStands(p):
+			may.add(j.outputs["decision"] == "recover" || j.troubled, "superseded")
+			w.tally["applied, and overtaken meanwhile"]++
+		case t.completed:
+			w.tally["applied"]++
+			w.tally["applied with approval: "+w.modeFor(p)]++
+		case j.exit == 0 && !w.displaced(p) && !(p.completed && len(j.tries) > 1):
+			w.fail("the job passed, and did not apply %s", p.Root)
+		case len(w.planExcuses(j, p)) == 0 && !j.troubled:
+			w.fail("needless refusal: %s is not applied (exit %d), and nothing is wrong with it", p.Root, j.exit)
+		default:
+			may, left = append(may, w.planExcuses(j, p)...), left+1
+		}
+	}
 	switch {
-	case j.exit == 0 && (!j.overtaken || j.troubled):
-		w.tally["applied"]++
-		w.tally["applied with approval: "+w.mode]++
-	case j.exit == 44 && !w.headStands(j.plan) && (j.outputs["decision"] == "recover" || j.troubled):
-		w.tally["applied, and overtaken meanwhile"]++
+	case j.exit == 0 && len(j.tries) == 0:
+		w.fail("the job passed, and applied nothing")
+	case j.exit == 0:
+	case j.troubled && (left > 0 || len(j.tries) == 0):
+		w.tally["failed after a mishap"]++
 	default:
-		w.fail("wrong result: the plan was applied (overtaken: %t), and the job ended with %d", j.overtaken, j.exit)
+		w.judgeRefusal(j, may)
 	}
 }
 
@@ -232,9 +253,12 @@ func (w *world) judgeOffers(report *job) {
 		w.fail("a plan that is only to be read is offered for approval")
 	}
 	for _, j := range r.jobs {
-		shows := func(o *offer) bool { return !o.superseded() && slices.Contains(o.plans, j.made) }
-		if j.made != nil && w.headStands(j.made) && !r.preview && !r.overtaken && !r.damaged && !slices.ContainsFunc(r.offers, shows) {
-			w.fail("the summary does not offer the plan of %s:\n%s", j.made.Root, report.summary)
+		for _, p := range j.made {
+			shows := func(o *offer) bool { return !o.superseded() && slices.Contains(o.plans, p) }
+			waits := len(w.withAllAhead(p.Root)) > 1 && isDeferred(report.summary, p.Root)
+			if w.headStands(p) && !r.preview && !w.displaced(p) && !r.damaged && !waits && !slices.ContainsFunc(r.offers, shows) {
+				w.fail("the summary does not offer the plan of %s:\n%s", p.Root, report.summary)
+			}
 		}
 	}
 }

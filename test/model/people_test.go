@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tfseal/tfseal/internal/testing/githubtest"
 )
@@ -13,34 +14,43 @@ import (
 type offer struct {
 	run               *run
 	environment, code string
-	plans             []*plan
+	// shown holds the environment's plans, and plans those of them that are not left to another run.
+	shown, plans []*plan
 	// earlier holds the plans of the environments before this one.
 	earlier []*plan
-	text    string
+	// text is its own line of the summary.
+	text, summary string
+	// obeyed is set once drain has given its command.
+	obeyed bool
 	// damaged is set once any of the artifacts that tell of it may be gone or altered.
 	damaged bool
 }
 
 var (
-	offerLine  = regexp.MustCompile("(?m)^[⏳⛔][^`\n]*`(\\w+)`.*?[` ]([0-9a-f]{16})`.*$")
-	digestLine = regexp.MustCompile("Plan digest `([0-9a-f]{64})`")
-	onlyThese  = regexp.MustCompile("Only ((?:`\\w+`(?:, )?)+) may approve")
-	notThese   = regexp.MustCompile("((?:`\\w+`(?:, )?)+) requested the change and cannot approve")
+	offerLine      = regexp.MustCompile("(?m)^[⏳⛔][^`\n]*`(\\w+)`.*?[` ]([0-9a-f]{16})`.*$")
+	digestLine     = regexp.MustCompile("Plan digest `([0-9a-f]{64})`")
+	deferredState  = regexp.MustCompile("deferred|parked|due in")
+	elsewhereState = regexp.MustCompile(`superseded|\[run \d|the command|no changes`)
+	onlyThese      = regexp.MustCompile("Only ((?:`\\w+`(?:, )?)+) may approve")
+	notThese       = regexp.MustCompile("((?:`\\w+`(?:, )?)+) requested the change and cannot approve")
 )
 
 // read takes a run's offers from its summary.
 func (w *world) read(r *run, summary string) {
 	r.offers = nil
 	var earlier []*plan
-	for _, line := range offerLine.FindAllStringSubmatch(summary, -1) {
-		o := &offer{run: r, environment: line[1], code: line[2], text: line[0], earlier: slices.Clone(earlier)}
+	lines := offerLine.FindAllStringSubmatch(summary, -1)
+	slices.SortFunc(lines, func(a, b []string) int { return rankOf(a[1]) - rankOf(b[1]) })
+	for _, line := range lines {
+		o := &offer{run: r, environment: line[1], code: line[2], text: line[0], summary: summary, earlier: slices.Clone(earlier)}
 		for _, digest := range digestLine.FindAllStringSubmatch(summary, -1) {
 			if p := w.plans[digest[1]]; p == nil || p.run != r {
 				w.fail("the summary shows the plan digest %s, which is that of none of this run's plans", digest[1])
-			} else if w.environments()[p.Root] == o.environment {
-				o.plans = append(o.plans, p)
+			} else if w.root(p.Root).environment == o.environment {
+				o.shown = append(o.shown, p)
 			}
 		}
+		o.plans = slices.DeleteFunc(slices.Clone(o.shown), func(p *plan) bool { return isDeferred(summary, p.Root) || o.isElsewhere(p.Root) })
 		if old := w.offers[o.code]; old != nil {
 			o.damaged = o.damaged || old.damaged
 			*old, o = *o, old
@@ -50,6 +60,22 @@ func (w *world) read(r *run, summary string) {
 		r.offers, earlier = append(r.offers, o), append(earlier, o.plans...)
 		w.logf("offers %s for %s", o.code, o.environment)
 	}
+}
+
+// stateOf returns the last thing that a summary's first table says of a root.
+func stateOf(summary, root string) string {
+	_, rest, _ := strings.Cut(summary, "\n| `"+root+"` |")
+	row, _, _ := strings.Cut(rest, "\n")
+	steps := strings.Split(row, "; then ")
+	return steps[len(steps)-1]
+}
+
+func isDeferred(summary, root string) bool { return deferredState.MatchString(stateOf(summary, root)) }
+
+// isElsewhere reports whether the summary says that another run has a root.
+func (o *offer) isElsewhere(root string) bool {
+	state := stateOf(o.summary, root)
+	return !o.superseded() && !strings.Contains(state, o.code) && elsewhereState.MatchString(state)
 }
 
 func (r *run) offerFor(environment string) *offer {
@@ -70,8 +96,8 @@ func (o *offer) invites(who string) bool {
 
 // asksForCode follows the summary to the letter. Whoever approves in spite of a warning gives the code.
 func (o *offer) asksForCode() bool {
-	return o.superseded() || strings.Contains(o.text, "A plain click will be refused") ||
-		strings.Contains(o.text, "if anyone has already reviewed") && o.run.reviewed[o.environment]
+	return o.superseded() || strings.Contains(o.text, "An approval without it is refused") ||
+		strings.Contains(o.summary, "has already been reviewed in this run") && o.run.reviewed[o.environment]
 }
 
 // release is how a wait ended.
@@ -106,8 +132,8 @@ func (w *world) approve(r *run, who, words, code string) {
 func (w *world) bypass(r *run, code string) {
 	w.logf("%s bypasses the wait of run %d with %q", admin, r.ID, code)
 	w.must(r.Bypass(admin, r.waiting, code))
-	if w.switches.Bypass == githubtest.BypassApproved {
-		w.meant(r, r.offerFor(r.waiting), consent{who: admin, limit: limitBypassAsApproval}, code)
+	if code != "" { // without one, a bypass says nothing of any plan
+		w.meant(r, r.offerFor(r.waiting), consent{who: admin}, code)
 	}
 	r.reviewed[r.waiting], r.waiting, r.release.unasked = true, "", true
 }
@@ -123,11 +149,14 @@ func (w *world) meant(r *run, shown *offer, c consent, code string) {
 }
 
 func (w *world) reject(r *run, who string) {
+	w.hub.Advance(time.Second)
 	if r.Reject(who, r.waiting, "") != nil {
 		return
 	}
 	w.logf("%s rejects run %d", who, r.ID)
 	w.noteRejection(r, r.waiting)
+	w.tally["jobs that failed"]++
+	w.hub.Advance(time.Second)
 	r.reviewed[r.waiting] = true
 	w.stop(r, "failure")
 }
@@ -139,7 +168,8 @@ func (w *world) approveOtherJob(r *run, who, environment string) {
 		return
 	}
 	w.logf("%s approves another job of run %d in %s", who, r.ID, environment)
-	w.noteOtherApproval(r, who, environment)
+	r.Job(githubtest.JobSpec{Name: "other", Environment: environment}).Finish("success")
+	w.hub.Advance(time.Second)
 	if r.reviewed[environment] = true; r.waiting != "" {
 		r.Wait(r.waiting)
 	}

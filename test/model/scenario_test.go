@@ -115,7 +115,7 @@ func (s scenario) recovers(w *world, stopped *job) {
 	if stopped != nil {
 		w.seeThrough(stopped.run)
 	}
-	if !w.cloud.Holds("app", w.hub.Tree(w.runs[0].head)["app/main.tf"]) {
+	if !w.cloud.Holds("app", w.hub.Tree(w.runs[0].head)[fileOf("app")]) {
 		w.fail("every job passed in the end, and the change is not applied")
 	}
 }

@@ -30,6 +30,7 @@ func (w *world) tamper(r *run, a githubtest.Artifact, how tampering) {
 		return
 	}
 	w.logf("the artifact %s of run %d %s", a.Name, r.ID, how)
+	w.rough = true
 	if how == deleted {
 		w.hub.DeleteArtifact(a.ID)
 	} else {

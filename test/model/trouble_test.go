@@ -40,17 +40,17 @@ func (p *player) racingPush(w *world, j *job) githubtest.Kind {
 
 // rival applies another run's plan of the same root, or else the very same plan.
 func (p *player) rival(w *world, j *job) githubtest.Kind {
-	if j.plan == nil {
+	if len(j.tries) == 0 {
 		return ""
 	}
 	w.tally["rival applies"]++
 	i := slices.IndexFunc(w.runs, func(r *run) bool {
-		return r != j.run && r != j.plan.run && len(r.offers) > 0 && (r.waiting != "" || r.done)
+		return r != j.run && r != j.offer.run && len(r.offers) > 0 && (r.waiting != "" || r.done)
 	})
 	switch {
-	case w.mode == byCommand && i >= 0:
-		w.proceed(w.give(reviewer, w.runs[i].offers[0].code, 0))
-	case w.mode == byCommand:
+	case i >= 0 && len(w.commandOffers(w.runs[i])) > 0:
+		w.proceed(w.give(reviewer, w.commandOffers(w.runs[i])[0].code, 0))
+	case j.run.command != nil:
 		w.proceed(w.give(reviewer, j.offer.code, 0))
 	case i >= 0 && w.runs[i].waiting != "":
 		w.approveAsAsked(w.runs[i])

@@ -30,8 +30,10 @@ type run struct {
 	pull                int
 	head, baseRef, base string
 	requester, pusher   string
-	pusherInEvent       bool
-	preview             bool
+	preview, byHand     bool
+	// follows is the run that started this one, and followUps are those that this one started.
+	follows   *run
+	followUps []*run
 	// command is set in a run that applies another's plans.
 	command *command
 
@@ -50,17 +52,20 @@ type stage struct {
 }
 
 type leg struct {
-	Batch int
-	Name  string
+	Batch       int
+	Name, Roots string
 }
 
-func (l leg) root() string {
-	root, _, _ := strings.Cut(l.Name, " ")
-	return root
-}
+func (l leg) roots() []string { return strings.Fields(l.Roots) }
 
 func (w *world) start(r *run, t githubtest.Trigger) *run {
-	r.Run, r.history = w.hub.StartRun(t), newHistory()
+	r.Run = w.hub.StartRun(t)
+	return w.adopt(r)
+}
+
+func (w *world) adopt(r *run) *run {
+	t := r.Trigger()
+	r.history = newHistory()
 	w.runs = append(w.runs, r)
 	w.logf("run %d starts on %s %s by %s, for %.7s", r.ID, t.Event, t.Action, t.Actor, r.head)
 	w.schedule(r)
@@ -166,10 +171,10 @@ func (w *world) jobsOf(r *run, rank int) (jobs []*job) {
 }
 
 func (w *world) standaloneJobs(r *run, rank int) []*job {
-	apply := &job{name: "apply", leg: leg{Name: "app"}, stage: stage{Environment: "production", Seal: r.output(planning, "seal"), Ref: r.SHA}}
+	apply := &job{name: "apply", leg: leg{Name: "app", Roots: "app"}, stage: stage{Environment: "production", Seal: r.output(planning, "seal"), Ref: r.SHA}}
 	switch {
 	case rank == planning && r.command == nil:
-		return []*job{{name: "plan"}}
+		return []*job{{name: "plan", leg: apply.leg}}
 	case rank == applying && r.command != nil:
 		if o := r.command.offer; o != nil {
 			apply.stage.Ref = o.run.SHA
@@ -187,7 +192,7 @@ func (w *world) arrive(r *run) {
 	name := r.next().stage.Environment
 	r.release = release{}
 	switch {
-	case name == "" || w.mode != byEnvironment:
+	case name == "" || w.modeOf(name) != byEnvironment:
 	case w.switches.RerunNeedsNoApproval && r.Attempt() > 1 && r.Released(name):
 		r.release.unasked = true
 		w.logf("run %d enters %s without anyone being asked", r.ID, name)
@@ -209,7 +214,7 @@ func (w *world) stop(r *run, result string) {
 func (w *world) rerunAll(r *run) {
 	w.logf("all jobs of run %d are re-run", r.ID)
 	r.RerunAll(merger)
-	w.noteRerun(r, w.switches.WholeRerunClearsApprovals, true)
+	w.noteDamage(r)
 	r.jobs, r.done, r.damaged = nil, false, false
 	w.schedule(r)
 }
@@ -225,7 +230,9 @@ func (w *world) rerun(r *run, what string, matches func(*job) bool) {
 	}
 	w.logf("run %d re-runs %s", r.ID, what)
 	r.RerunFailed(merger)
-	w.noteRerun(r, w.switches.PartialRerunClearsApprovals, w.switches.PartialRerunHidesArtifacts)
+	if w.switches.PartialRerunHidesArtifacts {
+		w.noteDamage(r)
+	}
 	rank := r.jobs[first].rank
 	r.jobs, r.done = slices.DeleteFunc(r.jobs, func(j *job) bool { return j.rank > rank }), false
 	for i, j := range r.jobs {
@@ -261,6 +268,7 @@ func (w *world) inputs(j *job) map[string]string {
 	if r.command != nil && r.command.comment == 0 {
 		in["code"] = r.command.code
 	}
+	in["unsafe-allow-plaintext"] = strconv.FormatBool(!w.encrypted)
 	if w.encrypted {
 		key, err := keyPair()
 		w.must(err)
@@ -279,18 +287,17 @@ func (w *world) inputs(j *job) map[string]string {
 	return in
 }
 
+// permissions are those of the documented workflows.
 func (w *world) permissions(j *job) githubtest.Permissions {
-	p := githubtest.Permissions{"contents": "read", "actions": "read"}
-	if j.name != "plan" || w.layout == standalone {
-		p["pull-requests"], p["statuses"] = "write", "write"
-	}
-	if j.name == "apply" {
-		if p["deployments"] = "write"; w.mode == byCommand {
-			p["actions"] = "write"
-		}
-		if w.oidc {
-			p["id-token"] = "write"
-		}
+	p := githubtest.Permissions{"contents": "read", "actions": "write", "pull-requests": "write", "statuses": "write", "deployments": "write"}
+	switch {
+	case j.name == "plan" && w.layout == standalone:
+		p["actions"] = "read"
+		delete(p, "deployments")
+	case j.name == "plan":
+		p = githubtest.Permissions{"contents": "read", "actions": "read", "deployments": "read"}
+	case j.name == "apply" && w.oidc:
+		p["id-token"] = "write"
 	}
 	return p
 }

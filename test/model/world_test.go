@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -31,21 +32,14 @@ const (
 	byNobody      = "none"
 )
 
-// layout is the shape of the repository and its workflow.
-type layout string
-
-const (
-	standalone layout = "one root, in a plan job and an apply job"
-	oneRoot    layout = "one root, in the reusable workflow"
-	twoRoots   layout = "two roots under one approval"
-	promotion  layout = "staging, then production"
-)
-
 // setup is what stays the same throughout a history.
 type setup struct {
 	switches githubtest.Switches
 	layout   layout
-	mode     string
+	roots    []root
+	// mode is how an environment is approved, unless modes says otherwise.
+	mode  string
+	modes map[string]string
 	// fromPull applies before the merge.
 	fromPull bool
 
@@ -56,17 +50,7 @@ type setup struct {
 // approvers is the approvers input, where a setup has one.
 var approvers = []string{reviewer, author}
 
-// environments maps each root to its environment.
-func (s setup) environments() map[string]string {
-	switch s.layout {
-	case twoRoots:
-		return map[string]string{"app": "production", "net": "production"}
-	case promotion:
-		return map[string]string{"app": "production", "net": "staging"}
-	default:
-		return map[string]string{"app": "production"}
-	}
-}
+func (s setup) modeOf(environment string) string { return cmp.Or(s.modes[environment], s.mode) }
 
 var keyPair = sync.OnceValues(age.GenerateX25519Identity)
 
@@ -96,6 +80,10 @@ type world struct {
 	landed map[string]landing
 	// tips holds every commit that each branch has pointed at.
 	tips map[string][]string
+	// owed holds, by root, the changes on main that are not in its state.
+	owed map[string][]*change
+	// rough is set once a job has died, or anything that tfseal stored was lost.
+	rough bool
 
 	plans  map[string]*plan  // by the digest of their bytes
 	offers map[string]*offer // by code
@@ -123,10 +111,14 @@ func runnerDir(t *testing.T) string {
 
 func newWorld(t failer, dir string, s setup) *world {
 	start := time.Date(2026, time.March, 2, 9, 0, 0, 0, time.UTC)
+	if s.roots == nil {
+		s.roots = fixedRoots[s.layout]
+	}
 	w := &world{
 		setup: s, t: t, tally: tally{}, dir: dir, cloud: &faketool.Cloud{Lockless: s.lockless},
 		hub:    githubtest.New(githubtest.Config{Private: !s.encrypted, Switches: s.switches, Now: func() time.Time { return start }}),
 		landed: map[string]landing{}, tips: map[string][]string{}, plans: map[string]*plan{}, offers: map[string]*offer{},
+		owed: map[string][]*change{},
 	}
 	w.must(os.RemoveAll(w.workspace()))
 	w.repo = faketool.NewRepo(w.hub, w.workspace())
@@ -134,23 +126,30 @@ func newWorld(t failer, dir string, s setup) *world {
 	w.hub.SetRole(reader, "read")
 	w.hub.Intercept(func(r githubtest.Request) githubtest.Kind { return w.reach(moment{call: r}) })
 
-	files := map[string]string{"README.md": "0"}
-	for root, name := range s.environments() {
+	w.hub.SetWorkflow(".github/workflows/terraform.yml", githubtest.Workflow{Dispatch: true, Inputs: []string{"code", "follow-up"}})
+
+	for _, name := range environments {
 		e := githubtest.Environment{Name: name}
-		if s.mode == byEnvironment {
+		if s.modeOf(name) == byEnvironment {
 			e.Reviewers, e.PreventSelfReview = []string{author, pusher, reviewer, merger}, s.preventSelfReview
 		}
 		w.hub.SetEnvironment(e)
-		files[root+"/main.tf"] = w.configuration(true)
-		w.cloud.Set(root, files[root+"/main.tf"])
+	}
+	files := map[string]string{"README.md": "0"}
+	for _, r := range s.roots {
+		files[fileOf(r.name)] = s.firstConfiguration(r)
+		w.cloud.Set(r.name, files[fileOf(r.name)])
 	}
 	if s.layout != standalone {
-		files[".tfseal.yml"] = "environments: [{name: staging}, {name: production}]\nroots:\n  - {path: app, environment: production}\n"
-		if name, ok := s.environments()["net"]; ok {
-			files[".tfseal.yml"] += "  - {path: net, environment: " + name + "}\n"
-		}
+		files[".tfseal.yml"] = s.configFile()
 	}
-	w.hub.Push("release", w.commit("main", landing{by: author}, githubtest.Commit{Files: files}))
+	first, name := w.commit("main", landing{by: author}, githubtest.Commit{Files: files}), "tfseal"
+	w.hub.Push("release", first)
+	if s.layout == standalone {
+		name += " (app, production)"
+	}
+	// This is all that a version without the ledger has left.
+	w.hub.AddStatus(first, githubtest.ActionsBot, githubtest.Status{Context: name, State: "success", Description: "Settled: applied"})
 	return w
 }
 
@@ -165,6 +164,9 @@ func (w *world) fail(format string, args ...any) {
 	log := w.lastLog
 	if n := len(w.running); n > 0 {
 		log = w.running[n-1].log.String()
+	}
+	if n := len(w.running); n > 0 && w.running[n-1].offer != nil {
+		log += "\nIts offer:\n" + w.running[n-1].offer.summary
 	}
 	w.t.Fatalf("%s\n\n%+v\n\n%s\n\nThe last job's log:\n%s", fmt.Sprintf(format, args...), w.setup, strings.Join(w.trace, "\n"), log)
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tfseal/tfseal/internal/flow"
@@ -18,6 +19,8 @@ import (
 type Hooks struct {
 	// Process is called where the real tool would start one.
 	Process func(command string)
+	// MissingOutput is called as a plan fails because it reads an output that does not exist.
+	MissingOutput func()
 	// Saved gets each plan file that is written.
 	Saved func(file []byte, p Plan)
 	// Handed gets the file that apply was given, before the tool looks at the state.
@@ -90,7 +93,14 @@ func (t *tool) Plan(ctx context.Context, o terraform.PlanOptions) (terraform.Pla
 	}
 	s := t.cloud.state(t.root)
 	t.cloud.plans++
-	p := Plan{Number: t.cloud.plans, Root: t.root, Serial: s.serial, Before: s.resources, After: resourcesOf(string(configuration))}
+	p := Plan{Number: t.cloud.plans, Root: t.root, Serial: s.serial, Before: s.resources}
+	p.After, p.Reads = t.cloud.evaluate(string(configuration))
+	if slices.ContainsFunc(p.Reads, func(r Read) bool { return r.Value == "" }) {
+		if t.hooks.MissingOutput != nil {
+			t.hooks.MissingOutput()
+		}
+		return terraform.PlanResult{}, &terraform.Error{Command: "plan", ExitCode: 1}
+	}
 	result := terraform.PlanResult{Planned: operations(p), Changes: len(p.addresses()) > 0}
 	if o.Out == "" {
 		return result, nil
@@ -107,7 +117,7 @@ func (t *tool) Plan(ctx context.Context, o terraform.PlanOptions) (terraform.Pla
 
 func operations(p Plan) []terraform.Operation {
 	var all []terraform.Operation
-	for _, address := range p.addresses() {
+	for _, address := range slices.DeleteFunc(p.addresses(), isOutput) {
 		all = append(all, terraform.Operation{Address: address, Action: p.action(address)})
 	}
 	return all
@@ -130,20 +140,30 @@ func (t *tool) ShowJSON(ctx context.Context, path string, w io.Writer) error {
 		return err
 	}
 	values := func(resources map[string]string, address string) string {
-		if input, ok := resources[address]; ok {
-			return fmt.Sprintf(`{"input":%q}`, input)
+		switch value, ok := resources[address]; {
+		case !ok:
+			return "null"
+		case isOutput(address):
+			return fmt.Sprintf("%q", value)
+		default:
+			return fmt.Sprintf(`{"input":%q}`, value)
 		}
-		return "null"
 	}
-	var changes []string
+	var changes, outputs []string
 	for _, address := range p.addresses() {
 		kind, name, _ := strings.Cut(address, ".")
+		if isOutput(address) {
+			outputs = append(outputs, fmt.Sprintf(`%q:{"actions":[%q],"before":%s,"after":%s,"after_unknown":false,"before_sensitive":false,"after_sensitive":false}`,
+				name, p.action(address), values(p.Before, address), values(p.After, address)))
+			continue
+		}
 		changes = append(changes, fmt.Sprintf(`{"address":%q,"mode":"managed","type":%q,"name":%q,"change":`+
 			`{"actions":[%q],"before":%s,"after":%s,"after_unknown":{},"before_sensitive":{},"after_sensitive":{}}}`,
 			address, kind, name, p.action(address), values(p.Before, address), values(p.After, address)))
 	}
 	_, err = fmt.Fprintf(w, `{"format_version":"1.2","terraform_version":"1.9.0","planned_values":{"root_module":{}},`+
-		`"resource_changes":[%s],"configuration":{"root_module":{}},"complete":true,"errored":false}`, strings.Join(changes, ","))
+		`"resource_changes":[%s],"output_changes":{%s},"configuration":{"root_module":{}},"complete":true,"errored":false}`,
+		strings.Join(changes, ","), strings.Join(outputs, ","))
 	return err
 }
 
