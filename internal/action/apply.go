@@ -58,9 +58,11 @@ func apply(ctx context.Context, j *job) error {
 		return err
 	}
 	if a.planner != nil && lost.bundles == nil {
-		var pack io.Closer
-		pack, lost.bundles = a.findBundles(ctx)
-		defer pack.Close()
+		pack, err := a.findBundles(ctx)
+		if err == nil {
+			defer pack.Close()
+		}
+		lost.bundles = err
 	}
 	checkout, _ := j.sys.Locate(ctx, j.path(j.in.WorkingDirectory)) // without one, the gate refuses each plan
 	err = sideBySide(ctx, j.sys, checkout, len(a.seals), a.follows, func(i int) {
