@@ -107,18 +107,12 @@ func TestRefusesAnApprovedPlanWhoseHeadMovedOn(t *testing.T) {
 	holds(t, "the status", w.status(head, oneRootStatus), "failure")
 }
 
-// app depends on network, so network goes first, in a change of its own.
+// A repository without a ledger plans every root. app follows network in one job.
 func TestPromotesThreeRootsThroughTwoEnvironments(t *testing.T) {
 	w := newWorld(t, "monorepo", nil)
-	const network, module = "roots/network/main.tf", "modules/service/main.tf"
-	w.promote(testrig.Files{network: w.edited(network, "/16", "/20")}, "10.0.0.0/20", "network")
-	w.promote(testrig.Files{module: w.edited(module, `"1.0"`, `"2.0"`)}, `"2.0"`, "database", "app")
-}
-
-// promote merges a change that must bring a value to these roots and plan no others.
-func (w *world) promote(change testrig.Files, value string, roots ...string) {
-	t := w.t
-	pull, _ := w.propose(change)
+	const module = "modules/service/main.tf"
+	roots := []string{"network", "database", "app"}
+	pull, _ := w.propose(testrig.Files{module: w.edited(module, `"1.0"`, `"2.0"`)})
 	merged := w.merge(pull)
 	r := w.play(script{
 		Trigger: githubtest.Trigger{Event: "push"},
@@ -135,13 +129,13 @@ func (w *world) promote(change testrig.Files, value string, roots ...string) {
 			return run.Approve("reviewer", environment, code.FindString(status))
 		},
 	})
-	each := func(job string) string { return strings.Repeat(job+" ", len(roots)) }
-	r.expect(succeeds, "discover "+each("plan plan")+"report "+each("apply-1")+each("apply-2")+"conclude")
+	r.expect(succeeds, "discover "+strings.Repeat("plan ", 6)+"report apply-1 apply-1 apply-2 apply-2 conclude")
 
 	for _, environment := range r.stages {
 		for _, root := range roots {
-			holds(t, root+"'s state", w.resources(root+"-"+environment), `"`+environment+"-", value)
+			holds(t, root+"'s state", w.resources(root+"-"+environment), `"`+environment+"-")
 		}
+		holds(t, "app's state", w.resources("app-"+environment), `"2.0"`)
 	}
 	holds(t, "the comment", w.comment(pull), slices.Concat(roots, r.stages)...)
 	holds(t, "the status", w.status(merged, "tfseal"), "success", "applied")

@@ -34,6 +34,8 @@ const hung = 15 * time.Minute
 // script is one workflow run, and what people do during it.
 type script struct {
 	githubtest.Trigger
+	// started is the run, if a job has dispatched it.
+	started *githubtest.Run
 	// stages are the environments of apply-1, apply-2 and so on.
 	stages []string
 	// waiting is called while a stage waits for its environment.
@@ -59,14 +61,14 @@ type runner struct {
 	failed bool
 }
 
-type workflow struct {
+type workflowFile struct {
 	Jobs map[string]struct {
 		Uses        string
 		Permissions githubtest.Permissions
 	}
 }
 
-func readWorkflow(t *testing.T, path ...string) (w workflow) {
+func readWorkflow(t *testing.T, path ...string) (w workflowFile) {
 	must(t, yaml.Unmarshal([]byte(testrig.Read(t, path...)), &w))
 	return w
 }
@@ -76,9 +78,16 @@ func readWorkflow(t *testing.T, path ...string) (w workflow) {
 func (w *world) play(s script) *runner {
 	t := w.t
 	s.Workflow = cmp.Or(s.Workflow, callerFile)
-	r := &runner{script: s, t: t, run: w.hub.StartRun(s.Trigger), left: map[string][]string{}}
+	r := &runner{script: s, t: t, run: s.started, left: map[string][]string{}}
+	if r.run == nil {
+		r.run = w.hub.StartRun(s.Trigger)
+	}
 	for _, caller := range readWorkflow(t, w.repo.Path(s.Workflow)).Jobs {
-		called := readWorkflow(t, w.release, strings.TrimSuffix(strings.TrimPrefix(caller.Uses, "your-org/tfseal/"), "@v1"))
+		file := filepath.Join(w.release, strings.TrimSuffix(strings.TrimPrefix(caller.Uses, "your-org/tfseal/"), "@v1"))
+		if strings.HasPrefix(caller.Uses, "./") {
+			file = w.repo.Path(caller.Uses)
+		}
+		called := readWorkflow(t, file)
 		r.permissions = func(job string) githubtest.Permissions {
 			if own := called.Jobs[job].Permissions; own != nil {
 				return own
@@ -134,6 +143,9 @@ func (w *world) act(ctx context.Context, r *runner, testURL string) *exec.Cmd {
 		// Else act would hide a secret that tfseal printed.
 		"--insecure-secrets",
 		"--env", "TEST_URL=" + testURL, "--env", "SHA_REF=" + r.run.SHA, "--env", "AWS_EC2_METADATA_DISABLED=true",
+	}
+	for _, replacement := range w.vendoredActions {
+		args = append(args, "--local-repository", replacement)
 	}
 	for name, value := range variables {
 		if strings.HasPrefix(name, "GITHUB_") && name != "GITHUB_JOB" {

@@ -39,6 +39,8 @@ type world struct {
 	release string
 	// state is mounted on stateDir.
 	state string
+	// vendoredActions says where act finds the actions that a vendored workflow names.
+	vendoredActions []string
 }
 
 // newWorld makes a repository of an example and further files. Its caller also

@@ -3,7 +3,7 @@ description: Stands in for actions/checkout, and for what GitHub does around a j
 inputs:
   repository: {description: "Ignored, since act leaves job.workflow_repository empty."}
   ref: {description: The commit.}
-  path: {description: Set only where the workflow gets tfseal itself.}
+  path: {description: "Set where the workflow gets tfseal itself, or the test marks a job's start."}
   token: {description: Ignored.}
   fetch-depth: {description: 0 for all history., default: "1"}
   persist-credentials: {description: Ignored.}

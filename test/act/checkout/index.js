@@ -1,5 +1,5 @@
-// Every job gets tfseal exactly once, so that step also tells the test that the
-// job starts, and its post step that the job ends.
+// Every job has exactly one step with a path, so that step also tells the test
+// that the job starts, and its post step that the job ends.
 "use strict";
 const { execFileSync } = require("node:child_process");
 const fs = require("node:fs");
@@ -23,7 +23,7 @@ async function main() {
   fs.appendFileSync(env.GITHUB_STATE, "started=true\n");
   if (env.INPUT_PATH) {
     fs.appendFileSync(env.GITHUB_ENV, await tell("start"));
-    run("cp", "-R", "/test/tfseal", env.INPUT_PATH);
+    if (env.INPUT_PATH === ".tfseal-action") run("cp", "-R", "/test/tfseal", env.INPUT_PATH);
   } else {
     const commit = env.INPUT_REF || env.GITHUB_SHA;
     const depth = env["INPUT_FETCH-DEPTH"];
