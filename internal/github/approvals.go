@@ -142,19 +142,6 @@ func (w wireRule) reviewers() *ReviewersRule {
 	return rule
 }
 
-// TeamMembers returns the members of one of the owner's teams. A job's own
-// token cannot know them, and gets ErrForbidden or ErrNotFound.
-func (c *Client) TeamMembers(ctx context.Context, slug string) ([]User, error) {
-	return listing[*gh.User, User]{
-		op: operation{fmt.Sprintf("listing the members of team %q", slug), "members: read"},
-		page: func(api *gh.Client, o gh.ListOptions) ([]*gh.User, *gh.Response, error) {
-			return api.Teams.ListTeamMembersBySlug(ctx, c.owner, segment(slug), &gh.TeamListTeamMembersOptions{ListOptions: o})
-		},
-		convert: func(w *gh.User) (User, bool) { return toUser(w), w.GetID() != 0 },
-		id:      func(u User) int64 { return u.ID },
-	}.until(ctx, c, nil)
-}
-
 // segment escapes text so that it stays one segment of a path.
 func segment(text string) string {
 	switch text {

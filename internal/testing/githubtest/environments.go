@@ -129,18 +129,3 @@ func (s *Server) reviewersRule(e *Environment) wireRule {
 	}
 	return rule
 }
-
-// listTeamMembers needs the permission members, which no workflow can give its token.
-func (s *Server) listTeamMembers(c *call) reply {
-	if c.grant == nil || !c.grant.has("members", false) {
-		return forbidden()
-	}
-	for _, e := range s.environments {
-		for _, team := range e.Teams {
-			if team.Slug == c.values["team_slug"] {
-				return list(s, c, team.Members, func(login string) User { return s.account(login).User })
-			}
-		}
-	}
-	return notFound()
-}

@@ -20,7 +20,7 @@ type route struct {
 }
 
 func (r route) isREST() bool {
-	return strings.HasPrefix(r.pattern, repo) || strings.HasPrefix(r.pattern, "/orgs/")
+	return strings.HasPrefix(r.pattern, repo)
 }
 
 func on(method, pattern, needs string, serve func(*Server, *call) reply) route {
@@ -35,7 +35,6 @@ var routes = []route{
 	on("GET", repo+"/compare/{basehead}", "contents", (*Server).compare),
 	on("GET", repo+"/contents/{path}", "contents", (*Server).getContents),
 	on("GET", repo+"/activity", "contents", (*Server).listActivity),
-	on("GET", "/orgs/{org}/teams/{team_slug}/members", "", (*Server).listTeamMembers),
 
 	on("GET", repo+"/pulls", "pull-requests", (*Server).listPulls),
 	on("GET", repo+"/pulls/{pull_number}", "pull-requests", (*Server).getPull),

@@ -132,7 +132,7 @@ func (s *Server) dispatch(c *call) reply {
 }
 
 func (s *Server) serveREST(c *call) reply {
-	ours := strings.EqualFold(c.values["owner"]+"/"+c.values["repo"], s.config.Repository) || strings.EqualFold(c.values["org"], s.owner())
+	ours := strings.EqualFold(c.values["owner"]+"/"+c.values["repo"], s.config.Repository)
 	switch {
 	case !ours, c.grant == nil && s.config.Private:
 		return notFound()

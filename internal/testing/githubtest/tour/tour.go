@@ -93,7 +93,6 @@ func (s scene) reads() []Stop {
 			}
 			return fmt.Sprint(logins), err
 		}},
-		{"TeamMembers", "members: read", "3", func(x ctx, c client) (string, error) { return count(c.TeamMembers(x, "platform")) }},
 		{"Reviews", "pull-requests: read", "3", func(x ctx, c client) (string, error) { return count(c.Reviews(x, s.pull)) }},
 		{"RunJobs", "actions: read", "true", func(x ctx, c client) (string, error) {
 			jobs, err := c.RunJobs(x, s.run.ID, 1)
