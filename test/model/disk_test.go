@@ -3,6 +3,7 @@
 package model_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -20,7 +21,7 @@ func TestFullDisk(t *testing.T) {
 	const alone = "TFSEAL_TEST_FULL_DISK"
 	if os.Getenv(alone) == "" {
 		t.Parallel()
-		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^TestFullDisk$")
+		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^TestFullDisk$", fmt.Sprint("-every-fault=", *everyFault))
 		cmd.Env = append(os.Environ(), alone+"=1")
 		output, err := cmd.CombinedOutput()
 		if t.Logf("%s", output); err != nil {
@@ -31,8 +32,9 @@ func TestFullDisk(t *testing.T) {
 	dir, total := runnerDir(t), tally{}
 	synctest.Test(t, func(t *testing.T) {
 		for _, s := range slices.Concat(applies, refusals()) {
-			for _, room := range []uint64{0, 200, 3000} {
-				for at := 0; s.fillDisk(t, dir, at, room, total); at++ {
+			for at, more := 0, true; more; at++ {
+				for _, room := range inTurn([]uint64{0, 200, 3000}, at) {
+					more = s.fillDisk(t, dir, at, room, total)
 					total["runs"]++
 				}
 			}

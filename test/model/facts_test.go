@@ -20,7 +20,8 @@ type plan struct {
 	made   time.Time
 
 	consents []*consent
-	rejected bool
+	// rejectedBefore is set if it holds a change of which an earlier plan was rejected.
+	rejected, rejectedBefore bool
 	// carries holds the changes on main that applying it puts into the state.
 	carries []*change
 
@@ -95,6 +96,7 @@ func digestOf(file []byte) string { return fmt.Sprintf("%x", sha256.Sum256(file)
 
 func (w *world) planned(j *job, file []byte, saved faketool.Plan) {
 	p := &plan{Plan: saved, digest: digestOf(file), run: j.run, made: w.hub.Now(), carries: w.owedAt(j.run, saved.Root)}
+	p.rejectedBefore = slices.ContainsFunc(p.carries, func(c *change) bool { return slices.Contains(c.rejectedIn, p.Root) })
 	w.plans[p.digest] = p
 	if maps.Equal(p.Before, p.After) {
 		w.noteInStep(p)
@@ -164,6 +166,9 @@ func (w *world) afterJob(j *job) {
 	if j.name == "report" && j.troubled && !w.switches.UnfinishedUploadFreesName {
 		// Its unfinished upload may hold a name that the next report needs.
 		r.damaged = true
+	}
+	if j.name == "conclude" {
+		w.noteConcluded(r)
 	}
 	if j.name == "discover" && r.command == nil && !r.preview {
 		w.noteTaken(j)

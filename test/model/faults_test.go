@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"flag"
 	"net/http"
 	"slices"
 	"strings"
@@ -38,7 +39,27 @@ func onCalls(spoil func(int, *job, githubtest.Request) githubtest.Kind) mishap {
 	}
 }
 
-// TestFaults spoils each call of each scenario in each way. The oracle watches
+var everyFault = flag.Bool("every-fault", false, "spoil each call in every way, and fill the disk to every size")
+
+// inTurn returns the one item whose turn it is, or all with -every-fault.
+func inTurn[T any](items []T, turn int) []T {
+	if *everyFault {
+		return items
+	}
+	return []T{items[turn%len(items)]}
+}
+
+// faultsFor always loses the reply to a write, which is the hardest to get over.
+func faultsFor(n int, c call) []githubtest.Kind {
+	kinds := inTurn(githubtest.PassingFaults(), n)
+	writes := c.Method != http.MethodGet && !strings.Contains(c.Route, "/List") && !strings.Contains(c.Route, "/Get")
+	if writes && !slices.Contains(kinds, githubtest.LostReply) {
+		kinds = append(kinds, githubtest.LostReply)
+	}
+	return kinds
+}
+
+// TestFaults spoils each call of each scenario. The oracle watches
 // throughout, so no fault ends in a wrong apply or changes an apply's result.
 func TestFaults(t *testing.T) {
 	t.Parallel()
@@ -53,7 +74,7 @@ func TestFaults(t *testing.T) {
 					return ""
 				})))
 				for i, c := range calls {
-					for _, kind := range githubtest.PassingFaults() {
+					for _, kind := range faultsFor(i, c) {
 						s.once(t, dir, i, c, kind)
 						if kind != githubtest.SmallPages {
 							s.lasting(t, dir, calls, i, kind, c.sameRoute)

@@ -32,7 +32,7 @@ func (d dice) oneIn(n int) bool { return d.below(n) == n-1 }
 
 func pick[T any](d dice, options ...T) T { return options[d.below(len(options))] }
 
-var reusableOdds = flag.Int("reusable", 10, "play one history in this many through the reusable workflow")
+var reusableOdds = flag.Int("reusable", 15, "play one history in this many through the reusable workflow")
 
 func drawSetup(d dice) setup {
 	s := setup{

@@ -1,9 +1,14 @@
-// Package model_test plays random histories, and every fault on every call,
+// Package model_test plays random histories, and a fault on every call,
 // against the real action and the fake GitHub. Terraform and git are stand-ins.
 //
 // The seed is fixed. For other histories, or more:
 //
 //	go test ./test/model -v -run TestHistories -timeout 0 -rapid.seed=0 -rapid.checks=100000
+//
+// With -reusable=1, every history goes through the reusable workflow, and half
+// of them have many roots. To spoil each call in every way:
+//
+//	go test ./test/model -run 'TestFaults|TestFullDisk' -timeout 0 -every-fault
 //
 // To see that the oracle notices a check that is turned off:
 //
@@ -25,7 +30,7 @@ import (
 
 func TestMain(m *testing.M) {
 	// The command line is parsed later, and so wins.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "2000", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "1500", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}
@@ -52,6 +57,7 @@ var mustOccur = []string{
 	"refused: already-used", "refused: plan-digest", "refused: source-digest", "refused: approval", "refused: superseded",
 	"refused: expired", "refused: verdict", "refused: stale",
 	"crashed", "rival applies", "cures followed", "seen through to the end",
+	"follow-up runs", "applied with new inputs", "roots in step in the end", "roots parked in the end",
 }
 
 func TestHistories(t *testing.T) {

@@ -30,7 +30,7 @@ func (w *world) counts(c *consent, p *plan) bool {
 	switch {
 	case c.withdrawn || !canApprove(c.who) || w.approverList && !slices.Contains(approvers, c.who):
 		return false
-	case !c.withCode && (w.requireCode || p.Destroys()):
+	case !c.withCode && (w.requireCode || p.Destroys() || p.rejectedBefore):
 		return false
 	case w.selfApproval:
 		return true
@@ -226,6 +226,9 @@ func (w *world) judgeResult(j *job) {
 			w.tally["applied, and overtaken meanwhile"]++
 		case t.completed:
 			w.tally["applied"]++
+			if len(p.Reads) > 0 && p.run.follows != nil {
+				w.tally["applied with new inputs"]++
+			}
 			w.tally["applied with approval: "+w.modeFor(p)]++
 		case j.exit == 0 && !w.displaced(p) && !(p.completed && len(j.tries) > 1):
 			w.fail("the job passed, and did not apply %s", p.Root)

@@ -64,7 +64,8 @@ func (w *world) read(r *run, summary string) {
 
 // stateOf returns the last thing that a summary's first table says of a root.
 func stateOf(summary, root string) string {
-	_, rest, _ := strings.Cut(summary, "\n| `"+root+"` |")
+	top, _, _ := strings.Cut(summary, "<!-- tfseal:plans -->")
+	_, rest, _ := strings.Cut(top, "\n| `"+root+"` |")
 	row, _, _ := strings.Cut(rest, "\n")
 	steps := strings.Split(row, "; then ")
 	return steps[len(steps)-1]

@@ -22,6 +22,8 @@ type change struct {
 	commit  string
 	pull    int
 	authors []string
+	// rejectedIn names the roots whose plan of it was rejected.
+	rejectedIn []string
 }
 
 // noteChange notes that main's tip is a new change, on top of parent.
@@ -70,6 +72,19 @@ func (w *world) noteTaken(j *job) {
 			if rivals && (named || j.troubled) {
 				other.lost[r.name] = true
 			}
+		}
+	}
+}
+
+// noteConcluded notes that a run has had the chance to record its rejections.
+func (w *world) noteConcluded(r *run) {
+	for _, p := range w.plansOf(r, "") {
+		offered := slices.ContainsFunc(r.offers, func(o *offer) bool { return slices.Contains(o.plans, p) })
+		if !p.rejected || !offered || w.displaced(p) || w.rough {
+			continue
+		}
+		for _, c := range p.carries {
+			c.rejectedIn = append(c.rejectedIn, p.Root)
 		}
 	}
 }
@@ -133,7 +148,7 @@ func (w *world) judgeFollowUp(r *run) {
 // drain is people approving all that is asked of them, until nothing is.
 func (w *world) drain() {
 	for {
-		i := slices.IndexFunc(w.runs, func(r *run) bool { return !r.done })
+		i := slices.IndexFunc(w.runs, func(r *run) bool { return !r.done && !r.preview })
 		if i >= 0 {
 			w.finish(w.runs[i])
 			continue
