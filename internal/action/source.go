@@ -89,7 +89,7 @@ func (s *source) rulesFor(ctx context.Context, m *record.Manifest, row *schedule
 	}
 	s.files = files
 	inForce, err := files.For(s.in, m.Context.RelativeDirectory, s.environment())
-	inForce.RequireCode = inForce.RequireCode || row != nil && row.Rejection != nil
+	inForce.RequireCode = inForce.RequireCode || row != nil && row.Rejection != nil && row.OwnedBy(m.Origin.RunID)
 	return inForce, err
 }
 

@@ -30,7 +30,7 @@ func (w *world) counts(c *consent, p *plan) bool {
 	switch {
 	case c.withdrawn || !canApprove(c.who) || w.approverList && !slices.Contains(approvers, c.who):
 		return false
-	case !c.withCode && (w.requireCode || p.Destroys() || p.rejectedBefore):
+	case !c.withCode && (w.requireCode || p.Destroys(databaseAddress) || p.rejectedBefore):
 		return false
 	case w.selfApproval:
 		return true
@@ -44,7 +44,7 @@ func (w *world) modeFor(p *plan) string { return w.modeOf(w.root(p.Root).environ
 
 func (w *world) approved(p *plan) bool {
 	if w.modeFor(p) == byNobody {
-		return !p.Destroys()
+		return !p.Destroys(databaseAddress)
 	}
 	return slices.ContainsFunc(p.consents, func(c *consent) bool { return w.counts(c, p) })
 }
@@ -151,7 +151,7 @@ func (w *world) planExcuses(j *job, p *plan) excuses {
 		return other != j && other.started && other.has(func(t *try) bool { return t.plan == p })
 	})
 	may.add(w.modeFor(p) == byEnvironment && !j.release.asAsked, "approval", "verdict")
-	may.add(w.modeFor(p) == byNobody && p.Destroys(), "verdict")
+	may.add(w.modeFor(p) == byNobody && p.Destroys(databaseAddress), "verdict")
 	may.add(p.executed || p.unsettled || rivalStarted, "already-used")
 	may.add(p.tampered, "plan-digest")
 	may.add(j.editedSource, "source-digest")

@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -76,7 +77,8 @@ func isDeferred(summary, root string) bool { return deferredState.MatchString(st
 // isElsewhere reports whether the summary says that another run has a root.
 func (o *offer) isElsewhere(root string) bool {
 	state := stateOf(o.summary, root)
-	return !o.superseded() && !strings.Contains(state, o.code) && elsewhereState.MatchString(state)
+	own := strings.Contains(state, o.code) || strings.Contains(state, fmt.Sprintf("[run %d]", o.run.ID))
+	return !o.superseded() && !own && elsewhereState.MatchString(state)
 }
 
 func (r *run) offerFor(environment string) *offer {

@@ -98,6 +98,8 @@ func (s setup) configFile() string {
 
 func fileOf(root string) string { return root + "/main.tf" }
 
+const databaseAddress = "aws_db_instance.orders"
+
 var database = faketool.Resource("aws_db_instance", "orders", "small")
 
 func (s setup) firstConfiguration(r root) string {

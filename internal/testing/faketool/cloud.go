@@ -128,8 +128,8 @@ type Read struct{ Root, Output, Value string }
 func (p Plan) ChangesOutputs() bool { return slices.ContainsFunc(p.addresses(), isOutput) }
 
 // Destroys reports whether the plan deletes a resource.
-func (p Plan) Destroys() bool {
-	return slices.ContainsFunc(p.addresses(), func(address string) bool { return p.action(address) == "delete" && !isOutput(address) })
+func (p Plan) Destroys(address string) bool {
+	return p.Before[address] != "" && p.action(address) == "delete"
 }
 
 // addresses lists the resources and outputs that the plan changes.
