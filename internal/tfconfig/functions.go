@@ -4,6 +4,7 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2/ext/tryfunc"
 	yaml "github.com/zclconf/go-cty-yaml"
@@ -20,7 +21,7 @@ var functions = map[string]function.Function{
 	"compact":    stdlib.CompactFunc,
 	"concat":     stdlib.ConcatFunc,
 	"contains":   stdlib.ContainsFunc,
-	"csvdecode":  stdlib.CSVDecodeFunc,
+	"csvdecode":  remembered(stdlib.CSVDecodeFunc),
 	"dirname":    TextFunction(path.Dir),
 	"distinct":   stdlib.DistinctFunc,
 	"element":    stdlib.ElementFunc,
@@ -28,7 +29,7 @@ var functions = map[string]function.Function{
 	"format":     stdlib.FormatFunc,
 	"formatlist": stdlib.FormatListFunc,
 	"join":       stdlib.JoinFunc,
-	"jsondecode": stdlib.JSONDecodeFunc,
+	"jsondecode": remembered(stdlib.JSONDecodeFunc),
 	"keys":       stdlib.KeysFunc,
 	"length":     stdlib.LengthFunc,
 	"lookup":     stdlib.LookupFunc,
@@ -55,7 +56,7 @@ var functions = map[string]function.Function{
 	"try":        tryfunc.TryFunc,
 	"upper":      stdlib.UpperFunc,
 	"values":     stdlib.ValuesFunc,
-	"yamldecode": yaml.YAMLDecodeFunc,
+	"yamldecode": remembered(yaml.YAMLDecodeFunc),
 	"zipmap":     stdlib.ZipmapFunc,
 }
 
@@ -83,6 +84,28 @@ func Function(call func(args []cty.Value) cty.Value) function.Function {
 		VarParam: &function.Parameter{Type: cty.DynamicPseudoType, AllowUnknown: true, AllowNull: true, AllowDynamicType: true},
 		Type:     function.StaticReturnType(cty.DynamicPseudoType),
 		Impl:     func(args []cty.Value, _ cty.Type) (cty.Value, error) { return call(args), nil },
+	})
+}
+
+// remembered decodes each text once. Many roots read the same files, often in a loop.
+func remembered(decode function.Function) function.Function {
+	var decoded sync.Map
+	return Function(func(args []cty.Value) cty.Value {
+		if len(args) != 1 {
+			return cty.DynamicVal
+		}
+		text, known := String(args[0])
+		if !known {
+			return cty.DynamicVal
+		}
+		value, _ := decoded.LoadOrStore(text, sync.OnceValue(func() cty.Value {
+			value, err := decode.Call(args)
+			if err != nil {
+				return cty.DynamicVal
+			}
+			return value
+		}))
+		return value.(func() cty.Value)()
 	})
 }
 

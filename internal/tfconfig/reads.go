@@ -2,6 +2,7 @@ package tfconfig
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +26,11 @@ type Files interface {
 
 // maxTemplateDepth ends a template that includes itself.
 const maxTemplateDepth = 4
+
+// maxPlainTemplate is the longest template that is evaluated for its result alone.
+const maxPlainTemplate = 2048
+
+var fileCall = regexp.MustCompile(`file\w*\(`)
 
 func isFileFunction(name string) bool {
 	return strings.HasPrefix(name, "file") || name == "templatefile"
@@ -124,6 +130,10 @@ func (e *Evaluator) fileset(dirs []string, patternValue cty.Value, at hcl.Range)
 // template evaluates a template file, which may read further files. Such a read
 // is noted at the place of the call.
 func (e *Evaluator) template(content []byte, variables cty.Value, call hcl.Range) cty.Value {
+	// Parsing is slow, and a long template gives no path unless it reads a file.
+	if len(content) > maxPlainTemplate && !fileCall.Match(content) {
+		return cty.DynamicVal
+	}
 	expr, diags := hclsyntax.ParseTemplate(content, call.Filename, call.Start)
 	if diags.HasErrors() || e.depth == maxTemplateDepth {
 		return cty.DynamicVal
