@@ -53,7 +53,7 @@ func (s *session) explain(err error) *Error {
 	if i >= 0 && diagnostics[i].File != "" {
 		brief += " at " + diagnostics[i].Place()
 	}
-	return &Error{Brief: brief, Diagnostics: diagnostics, cause: err}
+	return &Error{Brief: brief + s.homeHint(failure), Diagnostics: diagnostics, cause: err}
 }
 
 // describe says how a command ended, without quoting it.

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tfseal/tfseal/internal/exit"
@@ -217,4 +219,17 @@ func withCure(err error) error {
 		return fmt.Errorf("%w; check terraform-version, name a terraform-mirror that can be reached, or install the tool and set terraform-path", err)
 	}
 	return err
+}
+
+// noCredentials matches what the clouds' libraries say when they find no login.
+var noCredentials = regexp.MustCompile(`(?i)no valid credential sources|failed to get shared config profile|could not find default credentials|` +
+	`no credentials loaded|az login|"az": executable file not found|required token could not be found`)
+
+// homeHint is for a runner whose login is in its home folder, which the container does not see.
+func (s *session) homeHint(failure *terraform.Error) string {
+	lacksLogin := slices.ContainsFunc(failure.Diagnostics, func(d terraform.Diagnostic) bool { return noCredentials.MatchString(d.String()) })
+	if !lacksLogin || s.sys.Getenv("GITHUB_WORKSPACE") != containerWorkspace {
+		return ""
+	}
+	return " (it found no credentials; if they are in the runner's home folder, which the container does not see, set runtime: host)"
 }

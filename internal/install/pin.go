@@ -7,6 +7,9 @@ import (
 	"path"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/tfseal/tfseal/internal/terraform"
 )
 
@@ -37,7 +40,11 @@ func FindPin(tree fs.FS, dir, tool string) (Pin, error) {
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return Pin{}, fmt.Errorf("read the version file: %w", err)
 			}
-			if version := pinned(string(data), f.key); version != "" {
+			text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+			if err != nil {
+				return Pin{}, fmt.Errorf("read %s: %w", file, err)
+			}
+			if version := pinned(string(text), f.key); version != "" {
 				return Pin{f.tool, version, file}, nil
 			}
 		}
@@ -48,7 +55,7 @@ func FindPin(tree fs.FS, dir, tool string) (Pin, error) {
 }
 
 func pinned(content, key string) string {
-	for line := range strings.Lines(strings.TrimPrefix(content, "\ufeff")) {
+	for line := range strings.Lines(content) {
 		line, _, _ = strings.Cut(line, "#")
 		switch fields := strings.Fields(line); {
 		case key == "" && len(fields) > 0:

@@ -80,7 +80,7 @@ func TestTheNearestVersionFileWins(t *testing.T) {
 		".terraform-version":          {Data: []byte("\ufeff# pinned\r\n1.9.8\r\n")},
 		"many/.tool-versions":         {Data: []byte("nodejs 22\nterraform-docs 0.19\nopentofu 1.10.1 1.9.0 # two\nterraform system\n")},
 		"both/.terraform-version":     {Data: []byte("1.10.0")},
-		"both/.opentofu-version":      {Data: []byte("1.11.0")},
+		"both/.opentofu-version":      {Data: []byte("\xff\xfe1\x00.\x001\x001\x00.\x000\x00")},
 		"both/.tool-versions":         {Data: []byte("terraform 1.12.0")},
 		"empty/.terraform-version":    {Data: []byte("\n")},
 		"broken/.terraform-version/x": {},

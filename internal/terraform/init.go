@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfseal/tfseal/pkg/redact"
 )
 
 // InitOptions are the options of Init.
@@ -65,8 +67,8 @@ func (r *Root) runInit(ctx context.Context, opts InitOptions, workspace string, 
 	if err := r.passVariables(c, nil); err != nil {
 		return err
 	}
-	stdout, stderr := masked{opts.Output.Stdout, secrets}, masked{opts.Output.Stderr, secrets}
-	progress := masked{opts.Output.Progress, secrets}
+	known := wordByWord(secrets)
+	stdout, stderr, progress := hiding(known, opts.Output.Stdout), hiding(known, opts.Output.Stderr), hiding(known, opts.Output.Progress)
 	ended, err := r.runLines(ctx, c, func(line []byte) {
 		send(stdout, line)
 		if strings.TrimSpace(string(line)) != "" {
@@ -117,20 +119,21 @@ func (r *Root) givenSettings(items []string) (settings, error) {
 	return given, nil
 }
 
-// masked hides secrets in the lines that pass through it.
-type masked struct {
-	w       io.Writer
-	secrets []string
+// wordByWord hides the longer words of each secret too, since the tool wraps its messages at spaces.
+func wordByWord(secrets []string) *redact.Secrets {
+	known := new(redact.Secrets)
+	for _, secret := range secrets {
+		known.Add(secret)
+		known.Add(slices.DeleteFunc(strings.Fields(secret), func(word string) bool { return len(word) < 6 })...)
+	}
+	return known
 }
 
-func (m masked) Write(line []byte) (int, error) {
-	pieces := slices.Clone(m.secrets)
-	for _, secret := range m.secrets {
-		// The tool wraps its messages at spaces.
-		pieces = append(pieces, slices.DeleteFunc(strings.Fields(secret), func(word string) bool { return len(word) < 6 })...)
+func hiding(secrets *redact.Secrets, w io.Writer) io.Writer {
+	if w == nil {
+		return nil
 	}
-	send(m.w, []byte(hide(string(line), pieces)))
-	return len(line), nil
+	return secrets.Writer(w)
 }
 
 // WantsMigration reports whether init stopped because the state is in another backend than the configured one.

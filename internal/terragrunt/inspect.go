@@ -77,8 +77,8 @@ func dependenciesOf(rendered cty.Value, top, dir string, written *tgconfig.Unit)
 			d.dir = filepath.Join(dir, d.dir)
 		}
 		for _, w := range written.Dependencies {
-			if w.Name == name && !w.Indirect && !written.Incomplete {
-				d.used = w.Used
+			if w.Name == name && !w.Indirect {
+				d.learn(w, written.Incomplete)
 			}
 		}
 		all = append(all, d)
@@ -100,6 +100,18 @@ func dependenciesOf(rendered cty.Value, top, dir string, written *tgconfig.Unit)
 	return all
 }
 
+// learn adds what the block's text says. A setting can depend on the command, and
+// so be another for render than for plan.
+func (d *dependency) learn(w tgconfig.Dependency, incomplete bool) {
+	d.used = w.Used || incomplete
+	if w.Disabled() {
+		d.settings["enabled"] = cty.False
+	}
+	if skip, ok := w.Settings["skip_outputs"]; ok && skip.RawEquals(cty.True) {
+		d.settings["skip_outputs"] = skip
+	}
+}
+
 // hooked holds the commands that run while tfseal plans and applies a unit.
 var hooked = []string{"terragrunt-read-config", "init-from-module", "init", "plan", "apply"}
 
@@ -110,7 +122,8 @@ func hookFindings(rendered cty.Value, written *tgconfig.Unit) []review.Reported 
 		for _, name := range slices.Sorted(maps.Keys(hooks)) {
 			hook := hooks[name]
 			commands := slices.DeleteFunc(tfconfig.Strings(tfconfig.Member(hook, "commands")), func(command string) bool { return !slices.Contains(hooked, command) })
-			if len(commands) == 0 || tfconfig.Member(hook, "if").RawEquals(cty.False) {
+			// A hook whose "if" is false now may run in the apply job.
+			if len(commands) == 0 {
 				continue
 			}
 			found = append(found, review.Reported{

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -162,6 +163,10 @@ func (p *process) answer(r request) byte {
 	return 0
 }
 
+// quotedValue matches the lines with which HCL explains an error by the values
+// in its expression. They may come from a decrypted file.
+var quotedValue = regexp.MustCompile(`^(ERROR|WARN)\s+(with )?\w\S*[.\[]\S+ as .*[,.]\s*$`)
+
 // flush learns the dependencies' secrets, and only then logs what was printed.
 func (p *process) flush() error {
 	if err := p.eachNote("outputs-", p.learnOutputs); err != nil {
@@ -172,7 +177,7 @@ func (p *process) flush() error {
 		return err
 	}
 	for line := range bytes.Lines(all[min(len(p.printed), len(all)):]) {
-		if p.log != nil && len(bytes.TrimSpace(line)) > 0 {
+		if p.log != nil && len(bytes.TrimSpace(line)) > 0 && !quotedValue.Match(line) {
 			_, _ = fmt.Fprintf(p.log, "%s\n", bytes.TrimRight(line, "\n")) // a broken log stops nothing
 		}
 	}
@@ -228,7 +233,7 @@ func (p *process) failure(ctx context.Context, code int) error {
 		if isError && summary == "" {
 			summary = strings.TrimSpace(strings.TrimPrefix(text, "Error: "))
 		}
-		if text != "" {
+		if text != "" && !quotedValue.MatchString(line) {
 			lines = append(lines, text)
 		}
 	}

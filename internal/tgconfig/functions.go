@@ -21,6 +21,8 @@ func (c *config) functions() func(name string) (function.Function, bool) {
 			return tfconfig.Function(c.findInParentFolders), true
 		case "get_env":
 			return tfconfig.Function(c.getEnv), true
+		case "get_terraform_command":
+			return tfconfig.Function(func([]cty.Value) cty.Value { return cty.StringVal("plan") }), true
 		case "run_cmd":
 			return tfconfig.Function(c.mentionArguments), true
 		case "read_terragrunt_config", "read_tfvars_file", "sops_decrypt_file", "mark_as_read", "mark_glob_as_read":

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/tfseal/tfseal/internal/testing/testrig"
@@ -110,9 +111,9 @@ func TestNoPlanRestsOnMockOutputs(t *testing.T) {
 	const uses = "terraform { source = \"../module\" }\ninputs = { text = dependency.network.outputs.id }\n"
 	const merges = `mock_outputs_merge_strategy_with_state = "shallow"; `
 	for settings, refusal := range map[string]string{
-		`mock_outputs = { id = "mock" }; enabled = false`:       "gives its mocks when it is not enabled",
-		`mock_outputs = { id = "mock" }; skip_outputs = true`:   "because of skip_outputs",
-		merges + `mock_outputs = { id = "mock", new = "mock" }`: `would take "new" from mock_outputs`,
+		`mock_outputs = { id = "mock" }; enabled = false`:                                  "gives its mocks when it is not enabled",
+		`mock_outputs = { id = "mock" }; skip_outputs = get_terraform_command() == "plan"`: "because of skip_outputs",
+		merges + `mock_outputs = { id = "mock", new = "mock" }`:                            `would take "new" from mock_outputs`,
 	} {
 		x.edit(files{"terragrunt.hcl": includesRoot + uses + dependency(settings)})
 		x.tryPlan().exits(1).says(refusal)
@@ -148,6 +149,23 @@ func TestAUnitCannotChangeWhatIsSealed(t *testing.T) {
 	x.commit(failing)
 	x.plan()
 	x.apply().ends(record.ReasonFailed, record.DecisionRecover)
+}
+
+func TestACancelReachesAUnitsToolAtOnce(t *testing.T) {
+	t.Parallel()
+	x := unitTrip(t, testrig.Terraform, "", chain(pause))
+	x.plan()
+	apply := x.startApply()
+	apply.signal(syscall.SIGINT)
+	got := apply.wait().ends(record.ReasonFailed, record.DecisionRecover).did("create terraform_data.first")
+	equal(t, got.receipt.Execution.Interrupted, true)
+	equal(t, strings.Contains(x.wrote("infra.tfstate"), `"first"`), true)
+}
+
+func TestAUnitsErrorQuotesNoValue(t *testing.T) {
+	t.Parallel()
+	x := unitTrip(t, testrig.Terraform, "locals {\n  a = file(\"a.txt\")\n  b = local.a + 1\n}\n", files{"a.txt": "only-in-the-file"})
+	x.tryPlan().exits(1).says("terragrunt render failed", "Invalid operand").hides("only-in-the-file")
 }
 
 // The stack takes its unit from one tag, and the unit its module from another.

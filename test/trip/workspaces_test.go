@@ -119,3 +119,15 @@ func TestALockFileThatIsALinkStaysOne(t *testing.T) {
 		equal(t, x.repo.Git("status", "--porcelain", "--untracked-files=no"), "")
 	})
 }
+
+func TestAPlanThatHoldsItsDirectoryAppliesOnlyThere(t *testing.T) {
+	t.Parallel()
+	x := newTrip(t, testrig.Find(t, testrig.Terraform), files{"main.tf": needsLocal + "resource \"local_file\" \"x\" {\n  filename = \"${path.cwd}/x\"\n  content = \"x\"\n}\n"})
+	x.plan()
+	planned := x.repo
+	x.repo = planned.Clone()
+	x.refused(record.ReasonDirectory, record.DecisionHold).says(planned.Dir, x.repo.Dir)
+	x.repo = planned
+	x.apply().applied()
+	equal(t, testrig.Read(t, planned.Path("infra/x")), "x")
+}
