@@ -165,7 +165,7 @@ func (p *process) answer(r request) byte {
 
 // quotedValue matches the lines with which HCL explains an error by the values
 // in its expression. They may come from a decrypted file.
-var quotedValue = regexp.MustCompile(`^(ERROR|WARN)\s+(with )?\w\S*[.\[]\S+ as .*[,.]\s*$`)
+var quotedValue = regexp.MustCompile(`^(ERROR|WARN)\s+(with|[,.]|(with )?\w\S*[.\[].* (as|set to) .*)\s*$`)
 
 // flush learns the dependencies' secrets, and only then logs what was printed.
 func (p *process) flush() error {
