@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -138,6 +139,8 @@ func (d description) check(e githubtest.Exchange) error {
 	switch response := d.response(e.Request); {
 	case e.Status >= 400:
 		faults = append(faults, d.validate(at(d.root, "components", "schemas", "basic-error"), true, e.Reply))
+	case e.Status == http.StatusNotModified && e.Header.Get("If-None-Match") != "" && len(e.Reply) == 0:
+		// GitHub documents conditional requests for all routes at once.
 	case response == nil:
 		faults = append(faults, fmt.Errorf("status %d is not described", e.Status))
 	case len(e.Reply) > 0 || response["content"] != nil:

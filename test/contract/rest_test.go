@@ -5,9 +5,11 @@ package contract
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -47,6 +49,10 @@ func TestRequestsAndTheFakesRepliesAreAsDescribed(t *testing.T) {
 	for _, switches := range []githubtest.Switches{{}, {PageSize: 2, HideTeamReviewers: true, OmitAdminBypass: true}} {
 		for _, e := range traffic(t, switches) {
 			routes[e.Method+" "+e.Route] = true
+			if e.Matches("GET /deployments/ /statuses") {
+				// Real deployments have this state, and GitHub's GraphQL schema lists it. Its REST description does not.
+				e.Reply = bytes.ReplaceAll(e.Reply, []byte(`"state":"waiting"`), []byte(`"state":"pending"`))
+			}
 			if err := d.check(e); err != nil {
 				t.Errorf("%s %s: %v", e.Method, e.Path, err)
 			}
@@ -81,10 +87,17 @@ func TestTheCheckFindsWhatIsNotAsDescribed(t *testing.T) {
 type examples struct {
 	description
 	hub  *githubtest.Server
+	run  int64
 	used int
 }
 
+var attemptOfRun = regexp.MustCompile(`/runs/\d+/attempts/\d+/`)
+
 func (x *examples) RoundTrip(request *http.Request) (*http.Response, error) {
+	// Ask for a body every time, and for the jobs of the fake's run in place of an example's.
+	request = request.Clone(request.Context())
+	request.Header.Del("If-None-Match")
+	request.URL.Path = attemptOfRun.ReplaceAllString(request.URL.Path, fmt.Sprintf("/runs/%d/attempts/1/", x.run))
 	reply, err := x.hub.RoundTrip(request)
 	if err != nil || reply.StatusCode >= 300 {
 		return reply, err
@@ -105,7 +118,7 @@ func (x *examples) RoundTrip(request *http.Request) (*http.Response, error) {
 func TestTheClientReadsGitHubsOwnExamples(t *testing.T) {
 	hub := githubtest.New(githubtest.Config{})
 	run, stops := tour.Prepare(hub)
-	x := &examples{description: loadDescription(t), hub: hub}
+	x := &examples{description: loadDescription(t), hub: hub, run: run.ID}
 	api := restClient(t, hub, run, x)
 	withoutBody := []string{"OpenArtifact", "DeleteArtifact", "DeleteComment"}
 	for _, stop := range stops {
