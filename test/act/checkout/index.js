@@ -17,13 +17,14 @@ async function tell(what, body) {
 
 async function main() {
   if (env.STATE_started) {
-    if (env.INPUT_PATH) await tell("end", run("find", ".", "-printf", "%U %P\\n"));
+    if (env.INPUT_PATH) await tell("end", run("find", ".", "-mindepth", "1", "-printf", "%U %P\\n"));
     return;
   }
   fs.appendFileSync(env.GITHUB_STATE, "started=true\n");
   if (env.INPUT_PATH) {
     fs.appendFileSync(env.GITHUB_ENV, await tell("start"));
     if (env.INPUT_PATH === ".tfseal-action") run("cp", "-R", "/test/tfseal", env.INPUT_PATH);
+    else run("mkdir", env.INPUT_PATH); // podman hands an empty volume to root
   } else {
     const commit = env.INPUT_REF || env.GITHUB_SHA;
     const depth = env["INPUT_FETCH-DEPTH"];
