@@ -99,7 +99,7 @@ func (h History) split(ctx context.Context, commits []string, from string) ([]La
 		tips[job.Event.Push.Before] = true
 	}
 	if len(commits) > 1 {
-		moves, err := h.GitHub.Moves(ctx, job.Ref, from)
+		moves, err := h.GitHub.Moves(ctx, job.Ref, "") // after a force push, some precede the move to from
 		if err != nil {
 			return nil, nil, err
 		}

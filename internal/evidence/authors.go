@@ -51,15 +51,21 @@ func (r *Reader) Moves(ctx context.Context, ref, until string) ([]github.Activit
 	return moves, nil
 }
 
-// Pushers returns who moved a branch to a commit. Where GitHub's activity names
-// nobody, the actor of the commit's first run stands in.
+// Pushers returns everyone who moved a branch to a commit. Where GitHub's activity
+// names nobody, the actor of the commit's first run stands in.
 func (r *Reader) Pushers(ctx context.Context, ref, commit string) ([]record.User, error) {
-	moves, err := r.Moves(ctx, ref, commit)
+	moves, err := r.Moves(ctx, ref, "")
 	if err != nil {
 		return nil, err
 	}
-	if last := len(moves) - 1; last >= 0 && moves[last].After == commit && moves[last].Actor.ID != 0 {
-		return []record.User{record.User(moves[last].Actor)}, nil
+	var pushers []record.User
+	for _, move := range moves {
+		if move.After == commit && move.Actor.ID != 0 {
+			pushers = record.Users(pushers, []record.User{record.User(move.Actor)})
+		}
+	}
+	if len(pushers) > 0 {
+		return pushers, nil
 	}
 	runs, err := r.API.RunsForCommit(ctx, commit)
 	if err != nil {

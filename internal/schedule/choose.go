@@ -83,6 +83,7 @@ func Choose(b *Board, r Request) Update {
 	c.flush()
 	if r.Kind != Asked {
 		c.pickDue()
+		c.pickUncovered()
 		c.flush()
 	}
 	c.reviseOthers()
@@ -173,6 +174,21 @@ func (c *chooser) pickDue() {
 		_, waiting := waits[key]
 		if together[key] && !c.chosen[key] && (slices.Contains(due, row) || !waiting && row.Rank <= lastRank) {
 			c.take(c.rows[key], Planning, "")
+		}
+	}
+}
+
+// pickUncovered lets a follow-up stand in for the run of a later push, which may
+// be slow or never come. Otherwise a root could get that change out of its order.
+func (c *chooser) pickUncovered() {
+	if c.Kind != FollowUp || !slices.ContainsFunc(c.Graph, func(n Node) bool { return c.chosen[n.Root.Key()] && c.touches(n.Root.Key()) }) {
+		return
+	}
+	for _, node := range c.Graph {
+		key := node.Root.Key()
+		row := c.rows[key]
+		if c.touches(key) && !c.chosen[key] && row.Head != c.Head {
+			c.take(row, Planning, "")
 		}
 	}
 }

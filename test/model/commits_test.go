@@ -55,7 +55,7 @@ func (w *world) push(r *run, by string, e edit, force bool) *run {
 	before := w.hub.Tip(branch)
 	parent := before
 	if parents := w.hub.Parents(before); force && len(parents) > 0 {
-		parent = parents[0]
+		parent, w.forced = parents[0], true
 	}
 	w.commitOn(parent, branch, by, e)
 	if branch == "main" {
@@ -68,6 +68,7 @@ func (w *world) push(r *run, by string, e edit, force bool) *run {
 func (w *world) rewind(r *run, sha string) *run {
 	before := w.hub.Push(w.branchOf(r), sha)
 	w.hub.SetPusher(sha, w.landed[sha].by)
+	w.forced = true
 	w.logf("%s is forced back to %.7s", w.branchOf(r), sha)
 	return w.pushed(r, before)
 }

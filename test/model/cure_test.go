@@ -99,6 +99,8 @@ func (w *world) cure(j *job) *run {
 		return w.updateBranch(planner)
 	case says("start a run for it", "a newer revision overtook it"):
 		return w.newRun(planner)
+	case j.missedOutput: // the upstream root is parked
+		return w.newRun(planner)
 	case says("change the plan"):
 		return w.push(planner, author, editAll, false)
 	case says("newer plan instead") && w.newestRun(planner) != planner:

@@ -94,7 +94,7 @@ func (w *world) judgeApply(j *job, file []byte) {
 		outdated = ""
 		w.tally[limitLatePush]++
 	}
-	untold := w.unannounced(j.offer, p)
+	untold, skipped := w.unannounced(j.offer, p), w.skipped(p)
 	// Of two jobs at once, the reader may go first. It is then owed a new plan.
 	ownInput := j.has(func(own *try) bool { return own.plan.Root == input })
 	for _, rule := range []struct {
@@ -111,6 +111,7 @@ func (w *world) judgeApply(j *job, file []byte) {
 		{!slices.Contains(j.offer.plans, p), "the summary showed it as left to another run"},
 		{slices.ContainsFunc(w.before(j.offer, p), func(e *plan) bool { return !e.completed }), "a plan that goes before it is not applied"},
 		{input != "" && (!t.cameFirst || ownInput), "it holds outdated outputs of " + input},
+		{skipped != "", "its change is promoted ahead of " + skipped},
 		{untold != "", "nobody was told that it holds " + untold},
 	} {
 		if rule.broken {

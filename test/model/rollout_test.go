@@ -133,6 +133,24 @@ func (w *world) unannounced(o *offer, p *plan) string {
 	return ""
 }
 
+// skipped returns a root of an earlier environment that lacks every change
+// in a plan. A manual run, a force push and a dependency each outweigh that order.
+func (w *world) skipped(p *plan) string {
+	readsLater := func(r root) bool {
+		return slices.ContainsFunc(r.reads, func(name string) bool { return rankOf(w.root(name).environment) > rankOf(r.environment) })
+	}
+	if len(p.carries) == 0 || w.forced || slices.ContainsFunc(w.runs, func(r *run) bool { return r.byHand }) || slices.ContainsFunc(w.roots, readsLater) {
+		return ""
+	}
+	for _, r := range w.roots {
+		lacksAll := !slices.ContainsFunc(p.carries, func(c *change) bool { return !slices.Contains(w.owed[r.name], c) })
+		if lacksAll && rankOf(r.environment) < rankOf(w.root(p.Root).environment) {
+			return r.name
+		}
+	}
+	return ""
+}
+
 // judgeFollowUp holds that runs cannot start each other for ever: a chain needs
 // no more of them than there are roots, and one to replace each that was outdated.
 func (w *world) judgeFollowUp(r *run) {

@@ -84,6 +84,8 @@ type world struct {
 	owed map[string][]*change
 	// rough is set once a job has died, or anything that tfseal stored was lost.
 	rough bool
+	// forced is set once a branch has been force-pushed.
+	forced bool
 
 	plans  map[string]*plan  // by the digest of their bytes
 	offers map[string]*offer // by code
