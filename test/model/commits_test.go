@@ -141,13 +141,20 @@ func (w *world) adoptFollowUps(starter *run) {
 			var err error
 			r.pull, err = strconv.Atoi(number)
 			w.must(err)
-			r.baseRef, r.requester, r.pusher = w.hub.Pull(r.pull).Base, author, w.landed[r.head].by
-			r.base, err = w.repo.MergeBase(context.Background(), w.hub.Tip(r.baseRef), r.head)
-			w.must(err)
+			r.requester, r.pusher = author, w.landed[r.head].by
+			w.findBase(r)
 		}
 		starter.followUps = append(starter.followUps, r)
 		w.tally["follow-up runs"]++
 		w.adopt(r)
 		w.judgeFollowUp(r)
 	}
+}
+
+// findBase gives a pull request's follow-up the base that it has now, since its event names none.
+func (w *world) findBase(r *run) {
+	var err error
+	r.baseRef = w.hub.Pull(r.pull).Base
+	r.base, err = w.repo.MergeBase(context.Background(), w.hub.Tip(r.baseRef), r.head)
+	w.must(err)
 }

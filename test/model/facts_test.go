@@ -110,6 +110,9 @@ func (w *world) beforeJob(j *job) {
 	if j.run.command != nil {
 		j.offer = j.run.command.offer
 	}
+	if j.name == "discover" && j.run.follows != nil && j.run.pull != 0 {
+		w.findBase(j.run)
+	}
 	if j.name != "apply" || j.offer == nil {
 		return
 	}

@@ -190,15 +190,32 @@ func (p *player) runAgain(r *run) {
 
 func (p *player) answer(r *run) {
 	code := pick(p.dice, "", "", r.offerFor(r.waiting).code, r.offerFor(r.waiting).code, p.anyCode())
-	switch p.below(10) {
+	switch p.below(11) {
 	case 0, 1, 2, 3:
 		p.approveAsAsked(r)
 	case 4, 5, 6:
 		p.approve(r, p.anyone(), pick(p.dice, "", "Looks good. "), code)
 	case 7:
 		p.reject(r, p.anyone())
+		if p.oneIn(2) {
+			p.proceed(r)
+			p.secondThoughts(r)
+		}
+	case 8:
+		p.approveOtherJob(r, p.anyone(), r.waiting)
+		p.bypass(r, code)
 	default:
 		p.bypass(r, code)
+	}
+}
+
+// secondThoughts re-runs a job that was rejected, and approves it after all.
+func (p *player) secondThoughts(r *run) {
+	if r.done {
+		p.rerun(r, "its failed jobs", failed)
+	}
+	if r.waiting != "" {
+		p.approveAsAsked(r)
 	}
 }
 

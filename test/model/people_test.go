@@ -200,7 +200,7 @@ func (w *world) give(who, code string, pull int) *run {
 	}
 	if o := c.offer; o != nil {
 		o.add(&c.consent)
-		c.asAsked = o.invites(who) && canApprove(who) && (pull == 0 || pull == o.run.pull)
+		c.asAsked = w.modeOf(o.environment) == byCommand && o.invites(who) && canApprove(who) && (pull == 0 || pull == o.run.pull)
 	}
 	w.logf("%s gives the command for %s, on pull request %d", who, code, pull)
 	return w.start(&run{command: c}, trigger)
