@@ -13,13 +13,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclparse"
 
+	"github.com/tfseal/tfseal/internal/tfconfig"
 	"github.com/tfseal/tfseal/pkg/review"
 )
 
@@ -35,7 +34,7 @@ func Places(dir, dataDir string, variables []string) ([]review.Derived, error) {
 		return nil, err
 	}
 	root := &module{secretVariables: variables}
-	if err := root.load(hclparse.NewParser(), dirs, ""); err != nil {
+	if err := root.load(dirs, ""); err != nil {
 		return nil, fmt.Errorf("find the values that are computed from secret variables: %w", err)
 	}
 	places := root.places()
@@ -86,18 +85,15 @@ type module struct {
 	known    map[string]taints
 }
 
-var (
-	configFile = regexp.MustCompile(`^[^.].*\.(tf|tofu)(\.json)?$`)
-	fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
-		{Type: "locals"},
-		{Type: "resource", LabelNames: []string{"type", "name"}},
-		{Type: "data", LabelNames: []string{"type", "name"}},
-		{Type: "module", LabelNames: []string{"name"}},
-		{Type: "output", LabelNames: []string{"name"}},
-	}}
-)
+var fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
+	{Type: "locals"},
+	{Type: "resource", LabelNames: []string{"type", "name"}},
+	{Type: "data", LabelNames: []string{"type", "name"}},
+	{Type: "module", LabelNames: []string{"name"}},
+	{Type: "output", LabelNames: []string{"name"}},
+}}
 
-func (m *module) load(parser *hclparse.Parser, dirs map[string]string, key string) error {
+func (m *module) load(dirs map[string]string, key string) error {
 	m.locals, m.blocks = map[string][]hcl.Expression{}, map[string][]hcl.Body{}
 	m.children, m.known = map[string]*module{}, map[string]taints{}
 	entries, err := os.ReadDir(dirs[key])
@@ -105,10 +101,10 @@ func (m *module) load(parser *hclparse.Parser, dirs map[string]string, key strin
 		return err
 	}
 	for _, entry := range entries {
-		if entry.IsDir() || !configFile.MatchString(entry.Name()) {
+		if entry.IsDir() || !tfconfig.IsConfiguration(entry.Name()) {
 			continue
 		}
-		if err := m.loadFile(parser, filepath.Join(dirs[key], entry.Name())); err != nil {
+		if err := m.loadFile(filepath.Join(dirs[key], entry.Name())); err != nil {
 			return err
 		}
 	}
@@ -119,7 +115,7 @@ func (m *module) load(parser *hclparse.Parser, dirs map[string]string, key strin
 			continue
 		}
 		m.children[address] = &module{prefix: m.prefix + address + ".", caller: m, call: address}
-		if err := m.children[address].load(parser, dirs, childKey); err != nil {
+		if err := m.children[address].load(dirs, childKey); err != nil {
 			return err
 		}
 	}
@@ -128,17 +124,13 @@ func (m *module) load(parser *hclparse.Parser, dirs map[string]string, key strin
 
 // loadFile passes over faults in the syntax. The plan has succeeded, so a file
 // that has any is one that the tool does not read.
-func (m *module) loadFile(parser *hclparse.Parser, path string) error {
+func (m *module) loadFile(path string) error {
 	source, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	parse := parser.ParseHCL
-	if strings.HasSuffix(path, ".json") {
-		parse = parser.ParseJSON
-	}
-	file, _ := parse(source, path)
-	content, _, _ := file.Body.PartialContent(fileSchema)
+	body, _ := tfconfig.Parse(path, source)
+	content, _, _ := body.PartialContent(fileSchema)
 	for _, block := range content.Blocks {
 		if block.Type != "locals" {
 			address := strings.TrimPrefix(block.Type+"."+strings.Join(block.Labels, "."), "resource.")

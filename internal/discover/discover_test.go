@@ -207,6 +207,17 @@ func BenchmarkThousandRoots(b *testing.B) {
 	})
 }
 
+func BenchmarkThousandUnits(b *testing.B) {
+	files := map[string]string{"modules/app/main.tf": "", "root.hcl": liveRepository["root.hcl"], "live/account.hcl": liveRepository["live/account.hcl"]}
+	for i := range 1000 {
+		files[fmt.Sprintf("live/u%d/terragrunt.hcl", i)] = includesRoot + deploys("../../modules/app") + fmt.Sprintf("dependency \"d\" { config_path = \"../u%d\" }", i/2)
+	}
+	top := newWorkTree(b, files)
+	for b.Loop() {
+		equal(b, len(graph(scan(b, top, ""))), 999)
+	}
+}
+
 func call(dir string) string { return "module \"m\" {\n source = \"" + dir + "\"\n}\n" }
 
 func newWorkTree(t testing.TB, files map[string]string) string {

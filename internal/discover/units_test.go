@@ -75,6 +75,18 @@ stack "far" {
 }`,
 }
 
+func FuzzTerragrunt(f *testing.F) {
+	for _, text := range liveRepository {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		top := newWorkTree(t, map[string]string{"root.hcl": text, "a/terragrunt.hcl": includesRoot + text, "s/terragrunt.stack.hcl": text, "plain/main.tf": backend})
+		if r, err := Scan(top, nil, "production"); err == nil && len(r.Touched([]string{"plain/main.tf"})) == 0 {
+			t.Error("a plain root is lost")
+		}
+	})
+}
+
 func TestTerragruntUnitsAreRoots(t *testing.T) {
 	const net, db = "live/team/.terragrunt-stack/net", "live/team/.terragrunt-stack/pair/.terragrunt-stack/db"
 	top := newWorkTree(t, liveRepository)

@@ -53,7 +53,7 @@ func (s *scanner) block(block *tfconfig.Block) {
 		anchored := s.anchored(traversals)
 		named := block.Type != "locals" && pathName.MatchString(attribute.Name)
 		slashed := at.mentions && hasSlash(attribute.Expr)
-		computed := at.mentions && (anchored || len(traversals) > 0 && (named || slashed))
+		computed := at.mentions && (anchored || len(traversals) > 0 && (named || slashed && buildsPath(attribute.Expr)))
 		switch {
 		case computed || slices.ContainsFunc(tfconfig.Calls(attribute.Expr), tfconfig.ReadsFile):
 			if repeat == nil {
@@ -110,6 +110,19 @@ func (s *scanner) anchored(traversals []hcl.Traversal) bool {
 		}
 		return s.anchors[name]
 	})
+}
+
+// buildsPath reports whether a template or a call joins a slash and a reference.
+func buildsPath(expr hclsyntax.Expression) (found bool) {
+	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
+		switch node.(type) {
+		case *hclsyntax.TemplateExpr, *hclsyntax.FunctionCallExpr:
+			part := node.(hclsyntax.Expression)
+			found = found || len(part.Variables()) > 0 && hasSlash(part)
+		}
+		return nil
+	})
+	return found
 }
 
 func hasSlash(expr hclsyntax.Expression) (found bool) {

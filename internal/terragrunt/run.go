@@ -82,15 +82,10 @@ func (p *process) start(ctx context.Context) (code int, err error) {
 		return 0, err
 	}
 	stdout, stdoutErr := os.Create(p.file("stdout"))
-	defer stdout.Close()
 	log, logErr := os.Create(p.file("log"))
-	defer log.Close()
 	requests, requestEnd, requestErr := os.Pipe()
-	defer requests.Close()
-	defer requestEnd.Close()
 	replyEnd, replies, replyErr := os.Pipe()
-	defer replies.Close()
-	defer replyEnd.Close()
+	defer closeAll(stdout, log, requests, requestEnd, replyEnd, replies)
 	if err := errors.Join(stdoutErr, logErr, requestErr, replyErr); err != nil {
 		return 0, err
 	}
@@ -103,6 +98,12 @@ func (p *process) start(ctx context.Context) (code int, err error) {
 	}
 	p.attend(ctx, cmd, requests, replies)
 	return cmd.ProcessState.ExitCode(), nil
+}
+
+func closeAll(files ...*os.File) {
+	for _, file := range files {
+		file.Close() // one that was never opened is nil, and only says so
+	}
 }
 
 // attend serves the relay until Terragrunt has ended. While the tool runs, a

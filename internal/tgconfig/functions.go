@@ -105,7 +105,7 @@ func (c *config) findInParentFolders(args []cty.Value) cty.Value {
 		name := path.Join(dir, wanted)
 		exists := c.Exists(c.real(name))
 		// A folder that is found only says where other paths start.
-		if _, isFile := c.Reader.Content(c.real(name)); isFile || !exists {
+		if _, isFile := c.Content(c.real(name)); isFile || !exists {
 			c.noteRead(".", name, hcl.Range{})
 		}
 		if exists {

@@ -88,7 +88,7 @@ func (x *reading) valuesIn(dir string) (cty.Value, bool) {
 }
 
 func (x *reading) constants(name string) (cty.Value, bool) {
-	src, ok := x.Reader.Content(x.real(name))
+	src, ok := x.Content(x.real(name))
 	values, err := tfconfig.Values(name, src)
 	if !ok || err != nil {
 		return cty.DynamicVal, false
@@ -234,7 +234,7 @@ func (f files) Content(abs string) ([]byte, bool) {
 	if !ok {
 		return nil, false
 	}
-	return f.c.Reader.Content(f.c.real(name))
+	return f.c.Content(f.c.real(name))
 }
 
 func (files) Glob(_, _ string) ([]string, bool) { return nil, false }
