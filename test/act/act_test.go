@@ -99,7 +99,7 @@ func TestRefusesAnApprovedPlanWhoseHeadMovedOn(t *testing.T) {
 	if got := w.resources("infra") + w.kept("before-apply"); got != "" {
 		t.Errorf("something ran after the refusal: %s", got)
 	}
-	holds(t, "the log", r.log, "`FAILURE`: 44", head, newer)
+	holds(t, "the log", r.log, "exit 44)", "Failure - Main Stop if Verify refused every plan", head, newer)
 	holds(t, "the receipt", w.kept("receipt.json"), `"superseded"`, `"re-plan"`)
 	holds(t, "the comment", w.comment(pull), newer[:7])
 	// The caller tells people to require the status of this name.
