@@ -142,8 +142,8 @@ func (f *finder) include(name string) (string, *Module) {
 		return dir, nil
 	}
 	m := f.index.folder(dir).Module
-	// Above the repository, a folder that is no module could be the whole disk.
-	if !f.modules[dir] && (m != nil || !outside(dir)) {
+	// A folder that holds the repository, and is no module, could be the whole disk.
+	if !f.modules[dir] && (m != nil || path.Base(dir) != "..") {
 		f.modules[dir] = true
 		f.moduleDirs = append(f.moduleDirs, dir)
 		if m != nil {
