@@ -51,10 +51,10 @@ func (s view) table(size int) string {
 // that other runs have handled.
 func (s view) rows() (rows []row, unchanged []run.Plan) {
 	parts := s.sharedRollout()
-	histories := map[string]string{}
+	histories, behind := map[string]string{}, map[string]bool{}
 	for _, part := range parts {
 		if s.hasOtherRuns(part) {
-			histories[part.Root.Key()] = history(s.Run, part)
+			histories[part.Root.Key()], behind[part.Root.Key()] = history(s.Run, part), part.Behind
 		}
 	}
 	seen := map[string]bool{}
@@ -68,6 +68,8 @@ func (s view) rows() (rows []row, unchanged []run.Plan) {
 		r := s.rowOf(p)
 		wait, follows := s.follows(p)
 		switch text := histories[p.Root.Key()]; {
+		case text != "" && !behind[p.Root.Key()] && (s.StateOf(p) == run.Waiting || s.StateOf(p) == run.Deferred):
+			r.state = text + "; then " + r.state // with another change
 		case text != "":
 			r.state = text
 		case follows:

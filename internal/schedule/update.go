@@ -50,6 +50,9 @@ type Step struct {
 func (b *Board) Apply(u Update, at time.Time) {
 	b.Updated = at
 	for _, change := range u.Changes {
+		if known, ok := b.Changes[change.ID]; ok {
+			change.Run = min(change.Run, known.Run) // a later run that meets it first must not reorder it
+		}
 		b.Changes[change.ID] = change
 	}
 	for _, step := range u.Steps {
