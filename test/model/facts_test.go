@@ -175,6 +175,9 @@ func (w *world) afterJob(j *job) {
 	}
 	if j.name == "discover" && r.command == nil && !r.preview {
 		w.noteTaken(j)
+		if j.exit == 0 && j.outputs["order"] == "" {
+			r.offers = nil // its summary now says that it has nothing to do
+		}
 	}
 }
 
