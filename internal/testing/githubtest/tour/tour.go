@@ -128,6 +128,7 @@ func (s scene) reads() []Stop {
 			return count(c.StatusesUntil(x, s.head, func(github.Status) bool { return true }))
 		}},
 		{"DeploymentsUntil", "deployments: read", "3", func(x ctx, c client) (string, error) { return count(c.DeploymentsUntil(x, "deploy", nil)) }},
+		{"JobDeployments", "deployments: read", "3", func(x ctx, c client) (string, error) { return count(c.JobDeployments(x, s.head, "eu/production")) }},
 		{"Environment", "actions: read", "eu/production", func(x ctx, c client) (string, error) {
 			e, err := c.Environment(x, "EU/Production")
 			return e.Name, err
