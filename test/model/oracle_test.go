@@ -231,7 +231,7 @@ func (w *world) judgeResult(j *job) {
 				w.tally["applied with new inputs"]++
 			}
 			w.tally["applied with approval: "+w.modeFor(p)]++
-		case j.exit == 0 && !w.displaced(p) && !(p.completed && len(j.tries) > 1):
+		case j.exit == 0 && !w.displaced(p) && (!p.completed || len(j.tries) == 1):
 			w.fail("the job passed, and did not apply %s", p.Root)
 		case len(w.planExcuses(j, p)) == 0 && !j.troubled:
 			w.fail("needless refusal: %s is not applied (exit %d), and nothing is wrong with it", p.Root, j.exit)
