@@ -60,6 +60,9 @@ func (h History) Commits(ctx context.Context) []string {
 // commit is unknown or no ancestor, the oldest change stands for all that differs.
 func (h History) Since(ctx context.Context, commits []string, from string) ([]Landed, error) {
 	end := slices.Index(commits, from)
+	if from == "" { // even the oldest known commit is not applied
+		end = len(commits)
+	}
 	if end < 0 && github.IsCommit(from) && h.Checkout.Repo.Has(ctx, from) {
 		fork, _ := h.Checkout.Repo.MergeBase(ctx, from, commits[0]) // an error leaves the event
 		end = slices.Index(commits, fork)
