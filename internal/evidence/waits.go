@@ -109,6 +109,7 @@ func (r *Reader) earlierStarts(ctx context.Context, jobURL string) (int, error) 
 		for _, j := range earlier {
 			if j.Name == jobs[own].Name && j.Runner != "" {
 				starts[j.Started.Unix()] = true
+				break // jobs that share a name may have shared a wait
 			}
 		}
 	}

@@ -57,6 +57,14 @@ func TestWaitsComeFromTheRunsDeployments(t *testing.T) {
 			play: func(w waiter) { w.wait(w.run.Approve, "other"); w.run.RerunFailed("boss"); w.wait(w.run.Bypass, "own") },
 			want: gate.Waits{Releases: 2}, lookups: 2,
 		},
+		"two jobs of one name, then a re-run": {
+			play: func(w waiter) {
+				w.wait(w.run.Approve, "own", "own")
+				w.run.RerunFailed("boss")
+				w.wait(w.run.Bypass, "own")
+			},
+			want: gate.Waits{Releases: 2, Repeats: 1}, lookups: 2,
+		},
 		"a rejection, then a re-run": {
 			play: func(w waiter) { w.wait(w.run.Reject); w.run.RerunFailed("boss"); w.wait(w.run.Approve, "own") },
 			want: gate.Waits{Releases: 1}, rejected: true, lookups: 2,
