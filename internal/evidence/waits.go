@@ -23,11 +23,11 @@ type wait struct {
 	released bool
 }
 
-// waits sums up this run's waits at an environment. A token that cannot read deployments finds none.
+// waits sums up this run's waits at an environment.
 func (r *Reader) waits(ctx context.Context, environment string, approvals int) (gate.Waits, error) {
 	ended, err := r.endedWaits(ctx, environment)
 	if errors.Is(err, github.ErrForbidden) {
-		return gate.Waits{}, nil
+		return r.unreadWaits(ctx)
 	}
 	var sum gate.Waits
 	var last wait
@@ -45,6 +45,16 @@ func (r *Reader) waits(ctx context.Context, environment string, approvals int) (
 		return gate.Waits{}, fmt.Errorf("read this run's deployments to %s: %w", environment, err)
 	}
 	return sum, nil
+}
+
+// unreadWaits is for a token that cannot read deployments. In a first attempt of
+// two jobs, the other one is the plan job, and the manifest has its approvals.
+func (r *Reader) unreadWaits(ctx context.Context) (gate.Waits, error) {
+	jobs, err := r.API.RunJobs(ctx, r.Job.RunID, r.Job.Attempt)
+	if err != nil {
+		return gate.Waits{}, fmt.Errorf("read this run's jobs: %w", err)
+	}
+	return gate.Waits{Unknown: r.Job.Attempt > 1 || len(jobs) > 2}, nil
 }
 
 // endedWaits returns this run's waits, oldest first. One review ends the wait of

@@ -91,3 +91,30 @@ func TestWaitsComeFromTheRunsDeployments(t *testing.T) {
 		})
 	}
 }
+
+func TestUnreadableWaitsAreUnknownUnlessThereCanBeNoOther(t *testing.T) {
+	for name, c := range map[string]struct {
+		play    func(waiter)
+		unknown bool
+	}{
+		"a plan job and an apply job": {play: func(w waiter) { w.wait(w.run.Approve, "own") }},
+		"a third job":                 {play: func(w waiter) { w.wait(w.run.Approve, "other", "own") }, unknown: true},
+		"a re-run":                    {play: func(w waiter) { w.run.RerunFailed("boss"); w.wait(w.run.Approve, "own") }, unknown: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := hub{Server: githubtest.New(githubtest.Config{}), t: t}
+			h.CommitTo("main", map[string]string{"app/main.tf": ""})
+			h.SetEnvironment(githubtest.Environment{Name: "prod", Reviewers: []string{"boss"}})
+			r, run := h.reader(onPush)
+			c.play(waiter{h, run})
+			r.Job.Attempt = run.Attempt()
+			h.Inject(githubtest.Fault{Kind: githubtest.Forbidden, Match: "deployments", Times: githubtest.Always})
+
+			reviews, _, err := r.Reviews(t.Context(), "prod")
+			h.must(err)
+			if reviews.Waits.Unknown != c.unknown {
+				t.Errorf("got %+v, want unknown: %t", reviews.Waits, c.unknown)
+			}
+		})
+	}
+}

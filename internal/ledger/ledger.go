@@ -23,8 +23,9 @@ import (
 const (
 	// Schema names the format of an entry.
 	Schema = "tfseal-ledger/v1"
-	// Task and Environment tell the ledger's deployments from real ones.
-	Task        = "tfseal:ledger"
+	// Task tells the ledger's deployments from real ones.
+	Task = "tfseal:ledger"
+	// Environment keeps them out of the history of real environments.
 	Environment = "tfseal-ledger"
 
 	// mostBytes keeps an entry well below the 64 kB that a payload is thought to hold.

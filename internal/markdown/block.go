@@ -50,7 +50,7 @@ func Fold(summaryMarkdown, body string) string {
 }
 
 // FoldNamed is a cheaper Fold for long lists. Its summary is a label, which
-// must be the program's own words, and then an untrusted name as code.
+// must be tfseal's own text, and then an untrusted name as code.
 func FoldNamed(label, name, body string) string {
 	return details(htmlEscaper.Replace(label)+" <code>"+htmlEscaper.Replace(Plain(name))+"</code>", body)
 }

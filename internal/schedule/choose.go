@@ -233,7 +233,7 @@ func (c *chooser) take(row *Row, status Status, reason string) {
 func (c *chooser) reviseOthers() {
 	for _, row := range c.board.Behind() {
 		now := c.rows[row.Root.Key()]
-		if c.Kind == Push && now != nil && !(reflect.DeepEqual(now.Node, row.Node) && reflect.DeepEqual(now.Rules, row.Rules)) {
+		if c.Kind == Push && now != nil && (!reflect.DeepEqual(now.Node, row.Node) || !reflect.DeepEqual(now.Rules, row.Rules)) {
 			c.update.Steps = append(c.update.Steps, Step{Op: Revise, Row: Row{Node: now.Node, Rules: now.Rules}})
 		}
 	}

@@ -104,6 +104,8 @@ func byEnvironment(e Evidence) (*record.ApprovalEntry, fault) {
 	case a.Reviews.Waits.Releases-a.Reviews.Waits.Repeats > a.Reviews.Approvals():
 		// A bypass or a re-run has let a job in with no review, and that may be this one.
 		doubts = append(doubts, "the approval by "+click.User.Login+" lacks the code, and may be meant for another job")
+	case a.Reviews.Waits.Unknown:
+		doubts = append(doubts, "the approval by "+click.User.Login+" lacks the code, and without the permission deployments: read it cannot be matched to this job")
 	case len(doubts) == 0:
 		return click, fault{}
 	}

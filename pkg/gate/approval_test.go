@@ -82,6 +82,8 @@ var whoCases = []admitCase{
 	{"one click, and two waits", push, waited(Waits{Releases: 2}), notApproved(otherJob, withCode)},
 	{"one click, and a re-run of the same job", push, waited(Waits{Releases: 2, Repeats: 1}), applies},
 	{"one click, another job and a re-run", push, waited(Waits{Releases: 3, Repeats: 1}), notApproved(otherJob, withCode)},
+	{"one click, and waits that cannot be read", push, waited(Waits{Unknown: true}),
+		notApproved("the approval by reviewer lacks the code, and without the permission deployments: read it cannot be matched to this job", withCode)},
 	{"a click for each wait", push, waited(Waits{Releases: 2}, approves(second, "")), applies},
 	{"a protection rule's answer ends no wait", push, waited(Waits{Releases: 2}, approves(robot, "")), notApproved(otherJob, withCode)},
 	{"nor does a remark", push, waited(Waits{Releases: 2}, entry("pending", second, "")),

@@ -192,6 +192,8 @@ type Waits struct {
 	Releases, Repeats int
 	// LastRejection is when a waiting job was last turned away, if ever.
 	LastRejection time.Time
+	// Unknown is set if there may have been other waits, and the job cannot read them.
+	Unknown bool
 }
 
 // Command is a person naming the code in a comment or a manual run.

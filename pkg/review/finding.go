@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// message keeps our own words apart from the plan's, so that only the plan's
+// message keeps our own text apart from the plan's, so that only the plan's
 // are redacted, and values can be left out.
 type message struct {
 	// format has a %s for each part.

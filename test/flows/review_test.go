@@ -51,11 +51,11 @@ func TestBrokenPolicy(t *testing.T) {
 	s.has("the comment", s.comment(pull), "line 1", "did you mean")
 	s.has("the status", s.status(s.head(pull), oneRoot), "failure")
 
-	// Once it is on the base, the change that mends it passes, and applies nothing.
+	// Once it is on the base, the change that fixes it passes, and applies nothing.
 	s.Merge(pull, githubtest.Squash)
-	mend := s.Propose("mend", files{".tfseal.yml": "ignore: []\n"})
-	s.ended(s.play(onPull(mend)), runtest.Success)
-	s.has("the comment", s.comment(mend), "does not parse")
+	fix := s.Propose("fix", files{".tfseal.yml": "ignore: []\n"})
+	s.ended(s.play(onPull(fix)), runtest.Success)
+	s.has("the comment", s.comment(fix), "does not parse")
 }
 
 func TestFailOn(t *testing.T) {

@@ -151,7 +151,10 @@ func TestEachBehaviourChangesItsAnswersAndNoOthers(t *testing.T) {
 }
 
 func TestARefusedRequestBreaksItsQuestion(t *testing.T) {
-	for question, request := range map[string]string{"dispatch": "dispatches", "activity": "activity", "oidc-subject": "customization", "large-payload": "POST deployments"} {
+	for question, request := range map[string]string{
+		"dispatch": "dispatches", "activity": "activity", "oidc-subject": "customization",
+		"large-payload": "POST deployments", "job-deployment": "GET deployments",
+	} {
 		m := newMaintainer(t, githubtest.Switches{})
 		m.hub.Inject(githubtest.Fault{Kind: githubtest.Forbidden, Match: request, Times: githubtest.Always})
 		if err := m.follow(); err == nil || !strings.HasPrefix(m.answers()[question], "BROKEN") {

@@ -80,6 +80,7 @@ var rounds = []round{
 	{1, []question{
 		{"approval", (*check).approval},
 		{"oidc-with-environment", func(c *check, ctx context.Context) (string, error) { return c.claims(ctx, c.environment) }},
+		{"job-deployment", (*check).jobDeployment},
 		{"deployments", (*check).deployments},
 		{"large-payload", (*check).largePayload},
 		{"download", (*check).download},

@@ -123,6 +123,35 @@ func (c *check) deployments(ctx context.Context) (string, error) {
 	return "read back at once, newest first, with payload and status", newestFirst([]int64{listed[0].ID, listed[1].ID}, made[0].ID, made[1].ID)
 }
 
+// jobDeployment looks for this job's own wait, as the gate does to tell one job's approval from another's.
+func (c *check) jobDeployment(ctx context.Context) (string, error) {
+	run, err := c.api.Run(ctx, c.job.RunID)
+	if err != nil {
+		return "", err
+	}
+	deployments, err := c.api.JobDeployments(ctx, run.HeadSHA, c.environment)
+	if err != nil {
+		return "", err
+	}
+	if len(deployments) == 0 {
+		return "", errors.New("none is listed for the run's head")
+	}
+	statuses, err := c.api.DeploymentStatuses(ctx, deployments[0].ID)
+	if err != nil {
+		return "", err
+	}
+	var states []string
+	for _, s := range slices.Backward(statuses) {
+		if strings.HasPrefix(s.LogURL, run.URL+"/") {
+			states = append(states, s.State)
+		}
+	}
+	if len(states) < 2 || states[0] != "waiting" {
+		return "", fmt.Errorf("the statuses that link to this run are %q, not a wait and its end", states)
+	}
+	return "is filed under the run's head, with the statuses " + strings.Join(states, ", "), nil
+}
+
 func newestFirst(listed []int64, older, newer int64) error {
 	at := slices.Index(listed, newer)
 	if at < 0 || slices.Index(listed, older) < at || newer <= older {

@@ -56,7 +56,7 @@ func (s scenario) fillDisk(t *testing.T, dir string, at int, room uint64, total 
 		if at--; at == -1 {
 			j.world.logf("at %s, no file can grow past %d bytes", m, room)
 			victim, j.troubled = j, true
-			j.mend = func() { j.world.must(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &was)) }
+			j.restore = func() { j.world.must(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &was)) }
 			j.world.must(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: room, Max: was.Max}))
 		}
 		return ""

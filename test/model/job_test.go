@@ -35,8 +35,8 @@ type job struct {
 	mishap  mishap
 	moments int
 	cancel  context.CancelFunc
-	// mend undoes a mishap when the last step has ended.
-	mend func()
+	// restore undoes a mishap when the last step has ended.
+	restore func()
 	// troubled is set by a mishap that may make the job fail.
 	troubled, crashed, editedSource bool
 	// providerError fails the apply midway.
@@ -113,8 +113,8 @@ func (w *world) play(j *job, m mishap) {
 		w.step(ctx, j, on, j.name)
 		j.exit = cmp.Or(j.exit, verified)
 	}
-	if j.mend != nil {
-		j.mend()
+	if j.restore != nil {
+		j.restore()
 	}
 	if j.result = "success"; j.exit != 0 {
 		j.result = "failure"

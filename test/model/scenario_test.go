@@ -101,7 +101,7 @@ func (s scenario) undisturbed(w *world, stopped *job) {
 	}
 }
 
-// recovers holds that a mishap left no second comment, and nothing that its cure does not mend.
+// recovers holds that a mishap left no second comment, and nothing that its cure does not fix.
 func (s scenario) recovers(w *world, stopped *job) {
 	if n := len(w.ownComments(1)); n > 1 {
 		w.fail("the pull request has %d of tfseal's comments", n)
