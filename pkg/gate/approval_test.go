@@ -242,10 +242,10 @@ func TestApproverPrefersTheEntryWithTheCode(t *testing.T) {
 	}
 }
 
-func TestNoApproverWithoutAManifestOrAMode(t *testing.T) {
-	e := push()
-	e.Manifest = nil
-	for _, e := range []Evidence{e, nobody(), {}} {
+func TestNoApproverWithoutEvidence(t *testing.T) {
+	e, unread := push(), push()
+	e.Manifest, unread.Authority.Err = nil, errDown
+	for _, e := range []Evidence{e, unread, nobody(), {}} {
 		if got := Approver(e); got != nil {
 			t.Errorf("the approver is %v", got)
 		}

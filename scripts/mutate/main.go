@@ -120,7 +120,8 @@ func test(dir, tests string, id int) (caught bool, output []byte, err error) {
 	cmd := exec.CommandContext(ctx, tests, "-test.failfast", "-test.skip=^TestManual")
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "MUTANT="+strconv.Itoa(id))
 	output, err = cmd.CombinedOutput()
-	if err != nil && bytes.Contains(output, []byte("--- FAIL")) {
+	// A table of cases that calls the gate is built before any test starts, and can panic there.
+	if err != nil && (bytes.Contains(output, []byte("--- FAIL")) || bytes.HasPrefix(output, []byte("panic: "))) {
 		return true, output, nil
 	}
 	return false, output, err
