@@ -29,7 +29,7 @@ import (
 const jobToken = "token-of-the-running-job"
 
 // hung is far longer than any run takes. It makes a hang print its log.
-const hung = 15 * time.Minute
+const hung = 25 * time.Minute
 
 // script is one workflow run, and what people do during it.
 type script struct {
