@@ -195,6 +195,7 @@ func (w *world) arrive(r *run) {
 	case name == "" || w.modeOf(name) != byEnvironment:
 	case w.switches.RerunNeedsNoApproval && r.Attempt() > 1 && r.Released(name):
 		r.release.unasked = true
+		r.Enter(name)
 		w.logf("run %d enters %s without anyone being asked", r.ID, name)
 	default:
 		r.waiting = name

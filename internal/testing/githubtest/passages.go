@@ -15,6 +15,12 @@ func (r *Run) pass(e *Environment) passage {
 	return r.passages[e.id]
 }
 
+// Enter takes a job to an environment that asks nobody. Its deployment dates from now, not from another job's wait.
+func (r *Run) Enter(environment string) {
+	defer r.server.lock()()
+	delete(r.passages, r.server.environment(environment).id)
+}
+
 // deploy makes the deployment of a job that has waited at an environment. state is queued, or failure after a rejection.
 func (r *Run) deploy(job int64, e *Environment, state string) {
 	s, p := r.server, r.pass(e)
