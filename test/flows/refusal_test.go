@@ -371,14 +371,21 @@ func TestAppliedPlanIsNeverAppliedAgain(t *testing.T) {
 }
 
 func TestJobWithoutOIDCTokenApplies(t *testing.T) {
-	s := example(t, "one-root")
-	run := s.Start(nil, onPush)
-	seal := s.planAlone(run).Outputs["seal"]
-	s.must(run.Approve("reviewer", "production", ""))
-	inputs := []string{"command", "apply", "seal", seal, "encryption-key", s.Key}
-
+	t.Parallel()
+	apply := func(t *testing.T, job githubtest.JobSpec, code int, output, value string) {
+		s := example(t, "one-root")
+		run := s.Start(nil, onPush)
+		seal := s.planAlone(run).Outputs["seal"]
+		s.must(run.Approve("reviewer", "production", ""))
+		step := s.exited(run.Alone(job, "", "command", "apply", "seal", seal, "encryption-key", s.Key), code, output, value)
+		if code != 0 {
+			s.idle(step)
+		}
+	}
 	// The input says production, and GitHub's signature says that the job is in no environment.
-	s.idle(s.exited(run.Alone(githubtest.JobSpec{}, "", inputs...), 43, "reason", "approval"))
+	t.Run("a token for no environment", func(t *testing.T) { apply(t, githubtest.JobSpec{}, 43, "reason", "approval") })
 	least := githubtest.Permissions{"contents": "read", "actions": "read", "pull-requests": "read", "statuses": "write"}
-	s.exited(run.Alone(githubtest.JobSpec{Environment: "production", Permissions: least}, "", inputs...), 0, "decision", "apply")
+	t.Run("no token", func(t *testing.T) {
+		apply(t, githubtest.JobSpec{Environment: "production", Permissions: least}, 0, "decision", "apply")
+	})
 }
