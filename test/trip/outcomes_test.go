@@ -40,7 +40,7 @@ func TestTheReceiptTellsWhatWasDone(t *testing.T) {
 }
 
 func TestAPartialApplyIsToBeRecovered(t *testing.T) {
-	each(t, chain("test -e $OUT/mended"), func(t *testing.T, x *trip) {
+	each(t, chain("test -e $OUT/fixed"), func(t *testing.T, x *trip) {
 		x.plan()
 		got := x.apply().ends(record.ReasonFailed, record.DecisionRecover).concludes(record.No, record.NotChecked, record.NotChecked).
 			did("create terraform_data.first").says("infra/main.tf:9", "make a new plan").receipt.Execution
@@ -51,7 +51,7 @@ func TestAPartialApplyIsToBeRecovered(t *testing.T) {
 		x.repo.Renew()
 		x.refused(record.ReasonAlreadyUsed, record.DecisionRecover)
 
-		testrig.Write(t, x.out, files{"mended": ""})
+		testrig.Write(t, x.out, files{"fixed": ""})
 		x.deploy().did("delete terraform_data.second", "create terraform_data.second", "create terraform_data.third")
 		equal(t, x.wrote("first"), "ran\n")
 	})
