@@ -70,13 +70,19 @@ func offer(ctx context.Context, j *job, o *order, s *run.Summary, results []resu
 	if !s.Failed() {
 		return held
 	}
-	lines := slices.Clone(s.Faults)
+	return failures(s)
+}
+
+// failures lists why a run offers nothing. Each fault has its own next step.
+func failures(s *run.Summary) error {
+	lines, next := slices.Clone(s.Faults), ""
 	for _, p := range s.Plans {
 		if p.Failed() {
 			lines = append(lines, p.Root.String()+": "+p.Failure)
+			next = "\nThe job summary has the errors. Push a fix or, if their cause has passed, re-run all jobs."
 		}
 	}
-	return exit.Errorf(exit.Failed, "Nothing can be applied.\n- %s", strings.Join(lines, "\n- "))
+	return exit.Errorf(exit.Failed, "Nothing can be applied.\n- %s%s", strings.Join(lines, "\n- "), next)
 }
 
 // failOn applies fail-on to the plans that have something to apply.

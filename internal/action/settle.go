@@ -14,6 +14,7 @@ import (
 	md "github.com/tfseal/tfseal/internal/markdown"
 	"github.com/tfseal/tfseal/internal/run"
 	"github.com/tfseal/tfseal/internal/schedule"
+	"github.com/tfseal/tfseal/pkg/record"
 )
 
 // settle records where a run's plans stand, starts a follow-up run if more is
@@ -70,7 +71,7 @@ func recordProgress(ctx context.Context, j *job, s *run.Summary, more []schedule
 }
 
 // followUp starts the caller again if roots are due. A follow-up that gets no
-// root any further starts no other, so runs cannot loop.
+// root any further, and that nobody has acted on, starts no other, so runs cannot loop.
 func followUp(ctx context.Context, j *job, s *run.Summary) {
 	r := s.Run
 	due := s.Board.Due()
@@ -87,7 +88,7 @@ func followUp(ctx context.Context, j *job, s *run.Summary) {
 	switch {
 	case s.Cancelled:
 		s.FollowUp.Obstacle = "This run was cancelled, so it starts no other. The next push plans those roots too."
-	case r.Origin.Follows != "" && !s.Moved():
+	case r.Origin.Follows != "" && !s.Moved() && !attended(j, s):
 		s.FollowUp.Obstacle = "This follow-up run got no root any further, so it starts no other."
 	default:
 		dispatch(ctx, j, s)
@@ -96,6 +97,14 @@ func followUp(ctx context.Context, j *job, s *run.Summary) {
 		s.FollowUp.URL = ""
 		s.FollowUp.Obstacle = fmt.Sprintf("%s is due, and the next push or manual run plans it. %s", due[0].Root, s.FollowUp.Obstacle)
 	}
+}
+
+// attended reports whether it took a person to get this job started: a command, a re-run or an approval.
+func attended(j *job, s *run.Summary) bool {
+	approved := func(stage run.Stage) bool {
+		return stage.Mode != record.ByNobody && slices.ContainsFunc(stage.Set.Seals, func(seal string) bool { return s.Receipts[seal] != nil })
+	}
+	return j.gh.RunID != s.Run.Origin.RunID || j.gh.Attempt > 1 || slices.ContainsFunc(s.Stages, approved)
 }
 
 func dispatch(ctx context.Context, j *job, s *run.Summary) {

@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -133,6 +134,22 @@ func (w *wave) decide(outcomes []schedule.Result) {
 	for _, key := range slices.Sorted(maps.Keys(offer.Waits)) {
 		if offer.Status[key] != schedule.Deferred {
 			w.s.Readers = append(w.s.Readers, run.Reader{Root: w.nodes[key].Root, Wait: offer.Waits[key]})
+		}
+	}
+	for _, outcome := range outcomes {
+		if outcome.MayNeedUpstream && offer.Status[outcome.Key] == schedule.Failed {
+			w.noteParkedUpstream(w.nodes[outcome.Key])
+		}
+	}
+}
+
+// noteParkedUpstream names a likely cause of a failed plan that lies outside the run.
+func (w *wave) noteParkedUpstream(failed schedule.Node) {
+	for _, key := range failed.Upstream {
+		if row := w.s.Board.Rows[key]; row != nil && row.Status.Parked() {
+			notice := fmt.Sprintf("%s depends on %s, which is parked (%s). If it needs that root's new outputs, get those applied first, with a fix or a manual run.", failed.Root, row.Root, row.Status)
+			w.s.Notices = append(w.s.Notices, notice)
+			w.notice(notice)
 		}
 	}
 }

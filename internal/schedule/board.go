@@ -147,6 +147,9 @@ type Board struct {
 	Updated   time.Time         `json:"updated,omitzero"`
 	Rows      map[string]*Row   `json:"rows"`
 	Changes   map[string]Change `json:"changes"`
+	// Rejections is by change, and only grows: a force push can take a rejected
+	// commit off the branch, and another can bring it back.
+	Rejections map[string]Rejection `json:"rejections,omitempty"`
 }
 
 // NewBoard returns a board that knows nothing.
@@ -155,7 +158,7 @@ func NewBoard() *Board { return &Board{Rows: map[string]*Row{}, Changes: map[str
 // Clone returns a copy that can be updated on its own.
 func (b *Board) Clone() *Board {
 	c := *b
-	c.Rows, c.Changes = make(map[string]*Row, len(b.Rows)), maps.Clone(b.Changes)
+	c.Rows, c.Changes, c.Rejections = make(map[string]*Row, len(b.Rows)), maps.Clone(b.Changes), maps.Clone(b.Rejections)
 	for key, row := range b.Rows {
 		c.Rows[key] = new(*row) // updates replace a row's slices, and never write into them
 	}

@@ -72,6 +72,7 @@ func (b *Board) Apply(u Update, at time.Time) {
 			row.Node, row.Rules = step.Node, step.Rules
 		case Report:
 			row.report(step, u.Run, at)
+			b.keepRejection(step)
 		case Log:
 			row.log(step, u.Run, at)
 		case Outdate:
@@ -88,6 +89,7 @@ func (b *Board) Apply(u Update, at time.Time) {
 }
 
 func (b *Board) take(row *Row, step Step, run int64, at time.Time) {
+	b.recallRejection(row, step)
 	if row.Run > run {
 		// The newer run plans a later commit, which holds these changes too.
 		if row.Status.Behind() {
@@ -125,6 +127,29 @@ func (r *Row) report(step Step, run int64, at time.Time) {
 		r.Status, r.Approval, r.Reason = step.Status, step.Approval, step.Reason
 		r.ChangesOutputs, r.NeedsUpstream = step.ChangesOutputs, step.NeedsUpstream
 		r.Rejection = cmp.Or(step.Rejection, r.Rejection)
+	}
+}
+
+func (b *Board) keepRejection(step Step) {
+	if step.Status != Rejected || step.Rejection == nil {
+		return
+	}
+	if b.Rejections == nil {
+		b.Rejections = map[string]Rejection{}
+	}
+	for _, change := range b.Resolve(step.Changes) {
+		if change.Commit != "" {
+			b.Rejections[change.ID] = *step.Rejection
+		}
+	}
+}
+
+// recallRejection gives a root the rejection of a commit that lands on it again.
+func (b *Board) recallRejection(row *Row, step Step) {
+	for _, id := range step.Changes {
+		if rejection, ok := b.Rejections[id]; ok && !slices.Contains(row.Changes, id) {
+			row.Rejection = cmp.Or(row.Rejection, &rejection)
+		}
 	}
 }
 

@@ -99,7 +99,7 @@ func (w *world) cure(j *job) *run {
 		return w.updateBranch(planner)
 	case says("start a run for it", "a newer revision overtook it"):
 		return w.newRun(planner)
-	case j.missedOutput: // the upstream root is parked
+	case j.missedOutput, says("get those applied first"): // the upstream root is parked
 		return w.newRun(planner)
 	case says("change the plan"):
 		return w.push(planner, author, editAll, false)
@@ -107,14 +107,14 @@ func (w *world) cure(j *job) *run {
 		return w.newestRun(planner)
 	case j.release.unasked && w.switches.RerunNeedsNoApproval && says("if github asks nobody, start a new run"):
 		return w.newRun(planner)
+	case says("then re-run it"):
+		w.rerun(r, "its plan jobs", func(j *job) bool { return j.name == "plan" })
+		return r
 	case says("re-run all jobs", "make a new plan", "the code of a new plan"):
 		w.rerunAll(planner)
 		return planner
 	case r.command != nil && (!r.command.asAsked || says("apply the earlier environment first", "give the command again")):
 		return planner
-	case says("then re-run it"):
-		w.rerun(r, "its plan jobs", func(j *job) bool { return j.name == "plan" })
-		return r
 	case j.troubled || log == "" || says("re-run the failed job", "re-run the job", "run the apply again"):
 		w.rerun(r, "its failed jobs", failed)
 		return r

@@ -149,12 +149,15 @@ func TestATakenNameIsLeftAlone(t *testing.T) {
 }
 
 func TestTheNewestOfARepeatedNameIsFound(t *testing.T) {
-	w := newWorld(t, githubtest.Config{Switches: githubtest.Switches{RerunMayRepeatNames: true}})
-	w.run.PutArtifact("plan", []byte("first"))
-	w.run.RerunFailed("author")
-	_, err := w.upload("plan", 0, []byte("second"))
-	if got, _ := w.download("plan"); err != nil || string(got) != "second" {
-		t.Errorf("got %q and error %v", got, err)
+	for _, kind := range []githubtest.Kind{"", githubtest.LostReply} {
+		w := newWorld(t, githubtest.Config{Switches: githubtest.Switches{RerunMayRepeatNames: true}})
+		w.run.PutArtifact("plan", []byte("first"))
+		w.run.RerunFailed("author")
+		w.Inject(githubtest.Fault{Kind: kind, Match: "CreateArtifact"})
+		_, err := w.upload("plan", 0, []byte("second"))
+		if got, _ := w.download("plan"); err != nil || string(got) != "second" || len(w.run.Artifacts()) != 2 {
+			t.Errorf("under %q: got %q and error %v, and the run has %d artifacts", kind, got, err, len(w.run.Artifacts()))
+		}
 	}
 }
 

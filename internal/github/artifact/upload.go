@@ -65,6 +65,7 @@ func (c *Client) create(ctx context.Context, name string, retentionDays int) (si
 			err = errMalformed
 		}
 		if unsure && errors.Is(err, ErrExists) {
+			unsure = false
 			return c.release(ctx, name)
 		}
 		unsure = unsure || retry.MayHaveHappened(err)
@@ -74,12 +75,13 @@ func (c *Client) create(ctx context.Context, name string, retentionDays int) (si
 	return signedURL, err
 }
 
-// release frees a name that our own unanswered request reserved, and asks for
-// another try. A finished artifact is never ours at this point, and is left alone.
+// release frees a name that our own unanswered request may have reserved, and asks
+// for another try. A deletion names its job, so it spares an earlier attempt's artifact.
 func (c *Client) release(ctx context.Context, name string) error {
-	if _, err := c.Find(ctx, name); err == nil {
+	switch finished, err := c.Find(ctx, name); {
+	case err == nil && finished.owner == c.job:
 		return ErrExists
-	} else if !errors.Is(err, ErrNotFound) {
+	case err != nil && !errors.Is(err, ErrNotFound):
 		return err
 	}
 	if err := c.Delete(ctx, Artifact{Name: name, owner: c.job}); err != nil {

@@ -1,0 +1,66 @@
+package model_test
+
+import (
+	"testing"
+
+	"github.com/tfseal/tfseal/internal/testing/githubtest"
+)
+
+// These histories are too rare for the random ones to play each time.
+
+func inStep(t *testing.T, s setup) *world {
+	s.layout = monorepo
+	w := newWorld(t, runnerDir(t), s)
+	w.proceed(w.pushRun(""))
+	return w
+}
+
+func TestRejectedCommitNeedsTheCodeWhenItIsForcedBack(t *testing.T) {
+	w := inStep(t, setup{mode: byEnvironment, roots: fixedRoots[oneRoot]})
+	before := w.hub.Tip("main")
+	rejected := w.push(&run{}, author, editApp, false)
+	w.proceed(rejected)
+	w.reject(rejected, reviewer)
+	w.proceed(rejected)
+	w.proceed(w.rewind(rejected, before))
+
+	back := w.rewind(rejected, rejected.head)
+	w.proceed(back)
+	w.approve(back, reviewer, "", "")
+	if apply := w.work(back, nil); apply.exit == 0 {
+		w.fail("a plain click was enough")
+	}
+	w.seeThrough(back)
+	if !w.cloud.Holds("app", w.hub.Tree(rejected.head)[fileOf("app")]) {
+		w.fail("the code was not enough")
+	}
+}
+
+func TestFollowUpThatAPersonFindsOutdatedStartsAnother(t *testing.T) {
+	for _, mode := range []string{byEnvironment, byCommand} {
+		w := inStep(t, setup{mode: mode, roots: []root{{name: "net", environment: "production"}, {name: "app", environment: "production", reads: []string{"net"}}}})
+		first := w.push(&run{}, author, edit{changesOutput, "net"}, false)
+		if w.finish(first); mode == byCommand {
+			w.proceed(w.give(reviewer, first.offers[0].code, 0))
+		}
+		w.proceed(w.runs[len(w.runs)-1])
+		w.cloud.Touch("app")
+		w.judgeRollout()
+		if w.tally["refused: stale"] != 1 || w.tally["roots in step in the end"] != 2 {
+			w.fail("the outcomes are %s", w.tally)
+		}
+	}
+}
+
+func TestFailedPlanNamesItsParkedUpstream(t *testing.T) {
+	w := inStep(t, setup{mode: byEnvironment, roots: []root{{name: "net", environment: "production"}, {name: "app", environment: "production", reads: []string{"net"}}}})
+	rejected := w.merge(w.propose(edit{addsOutput, "net"}).pull, githubtest.Squash)
+	w.proceed(rejected)
+	w.reject(rejected, reviewer)
+	w.proceed(rejected)
+
+	w.seeThrough(w.push(&run{}, author, editApp, false))
+	if w.tally["cures followed"] != 1 || !w.cloud.Holds("app", w.hub.Tree(w.hub.Tip("main"))[fileOf("app")]) {
+		w.fail("the outcomes are %s", w.tally)
+	}
+}
