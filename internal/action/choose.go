@@ -231,6 +231,33 @@ func (p *preparing) addLanded(ctx context.Context, start string) error {
 		p.request.Landed = slices.Insert(p.request.Landed, 0, change.Landed)
 		p.changed = append(p.changed, change.Files...)
 	}
+	return p.addRestored(ctx, commits)
+}
+
+// addRestored serves the roots that were last planned at a commit which a force push has
+// since dropped. They may lack changes that the board covers, and must be told of them again.
+func (p *preparing) addRestored(ctx context.Context, commits []string) error {
+	strays := map[string]schedule.Keys{}
+	for key, row := range p.board.Rows {
+		if !row.Uncovered || row.Run > p.gh.RunID || slices.Contains(commits, row.Head) {
+			continue
+		}
+		if strays[row.Head] == nil {
+			strays[row.Head] = schedule.Keys{}
+		}
+		strays[row.Head][key] = true
+	}
+	for _, head := range slices.Sorted(maps.Keys(strays)) {
+		landed, err := p.history.Since(ctx, commits, head)
+		if err != nil {
+			return err
+		}
+		for _, change := range slices.Backward(landed) {
+			change.Only = strays[head]
+			maps.DeleteFunc(change.Roots, func(key string, _ bool) bool { return !change.Only[key] })
+			p.request.Landed = slices.Insert(p.request.Landed, 0, change.Landed)
+		}
+	}
 	return nil
 }
 

@@ -43,6 +43,8 @@ type Landed struct {
 	Before string
 	Roots  Keys
 	Rules  RulesEdit
+	// Only, if set, holds the roots that the change is news to.
+	Only Keys
 }
 
 // Request is what a run knows as it starts.
@@ -120,6 +122,9 @@ func (c *chooser) addLanded() {
 			c.update.Changes = append(c.update.Changes, landed.Change)
 		}
 		for key, row := range c.rows {
+			if landed.Only != nil && !landed.Only[key] {
+				continue
+			}
 			if landed.Roots[key] {
 				row.Changes = union(row.Changes, []string{landed.ID})
 			}

@@ -64,3 +64,20 @@ func TestFailedPlanNamesItsParkedUpstream(t *testing.T) {
 		w.fail("the outcomes are %s", w.tally)
 	}
 }
+
+func TestChangeThatIsForcedAwayAndBackIsAnnouncedAgain(t *testing.T) {
+	w := inStep(t, setup{mode: byEnvironment, roots: fixedRoots[oneRoot]})
+	merged := w.merge(w.propose(editApp).pull, githubtest.Squash)
+	w.push(&run{}, author, editReadme, true) // its run never starts
+	w.proceed(merged)
+	w.rewind(merged, merged.head) // nor does this one
+	followUp := w.runs[len(w.runs)-2]
+	if w.proceed(followUp); followUp.follows != merged {
+		w.fail("no follow-up planned the commit that lacks the change")
+	}
+
+	w.seeThrough(w.push(&run{}, author, editReadme, false))
+	if !w.cloud.Holds("app", w.hub.Tree(merged.head)[fileOf("app")]) {
+		w.fail("the change is forgotten")
+	}
+}
