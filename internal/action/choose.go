@@ -128,8 +128,9 @@ func (p *preparing) choosePushed(ctx context.Context) error {
 		p.request.Kind, p.idle = schedule.FollowUp, "The run of a later push has taken this one's changes over."
 		if p.board.CoveredBy < p.gh.RunID {
 			p.request.Graph = nil // force pushes have left this commit behind, so it says nothing of any root
+			return nil
 		}
-		return nil
+		return p.addLanded(ctx, p.gh.SHA) // as a follow-up, it keeps off the roots that differ from the covered commit
 	}
 	if p.board.CoveredBy == p.gh.RunID {
 		p.idle = nothingDue
@@ -153,11 +154,17 @@ func (p *preparing) choosePushed(ctx context.Context) error {
 // overtaken reports whether the board already holds a later commit, as when an old run is re-run.
 func (p *preparing) overtaken(ctx context.Context) bool {
 	covered := p.board.Covered
-	if covered == "" || covered == p.gh.SHA && p.board.CoveredBy <= p.gh.RunID || slices.Contains(p.history.Commits(ctx)[1:], covered) {
+	if covered == "" {
 		return false
 	}
+	switch behind, byLaterRun := slices.Index(p.history.Commits(ctx), covered), p.board.CoveredBy > p.gh.RunID; {
+	case behind >= 0 && !byLaterRun:
+		return false
+	case behind <= 0 && byLaterRun:
+		return true
+	}
 	tip := p.evidence.Head(ctx, p.o.Run.Origin)
-	return p.board.CoveredBy > p.gh.RunID || tip.Err == nil && tip.Value != p.gh.SHA
+	return tip.Err == nil && tip.Value != p.gh.SHA
 }
 
 // retryFailed counts an edit of the workflow, or of the rules alone, as touching the

@@ -81,3 +81,21 @@ func TestChangeThatIsForcedAwayAndBackIsAnnouncedAgain(t *testing.T) {
 		w.fail("the change is forgotten")
 	}
 }
+
+func TestSlowRunOfADroppedCommitSettlesNothing(t *testing.T) {
+	for _, slowOnes := range []int{1, 2} {
+		w := inStep(t, setup{mode: byEnvironment, roots: fixedRoots[oneRoot]})
+		before := w.hub.Tip("main")
+		first := w.push(&run{}, author, editApp, false)
+		w.proceed(first)
+		slow := []*run{w.push(&run{}, author, editApp, false), w.rewind(first, before)}
+		w.proceed(w.rewind(first, first.head))
+		for _, r := range slow[2-slowOnes:] {
+			w.finish(r)
+		}
+		w.judgeRollout()
+		if w.tally["roots in step in the end"] != 1 {
+			w.fail("the outcomes are %s", w.tally)
+		}
+	}
+}
