@@ -259,7 +259,7 @@ func (s *source) fromLedger(ctx context.Context, m *record.Manifest) (gate.Ledge
 func (s *source) upstream(ctx context.Context, state *ledger.State, m *record.Manifest) []gate.Outputs {
 	var all []gate.Outputs
 	for _, mark := range m.Snapshot.Upstream {
-		outputs := s.ledger.Outputs(ctx, state, mark.Root, m.Origin.CreatedAt, s.start.ticket.Nonce())
+		outputs := s.ledger.Outputs(ctx, state, mark, m.Origin.CreatedAt, s.start.ticket.Nonce())
 		if s.changedOutputs(mark.Root) {
 			outputs.Mark.Value = "this job's"
 		}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tfseal/tfseal/internal/catalog"
 	"github.com/tfseal/tfseal/internal/ledger"
@@ -45,6 +46,9 @@ func (w *wave) sortOut(ctx context.Context, results []result) error {
 		failIfDenied(&p)
 		if err := refusal(gate.SameEnvironment(gate.Rules{MovedFrom: t.MovedFrom}, p.Root.Environment)...); err != nil && p.Changes {
 			p.Failure = "This plan is not offered for approval. The " + err.Error() + "."
+		}
+		if p.Changes && w.o.applies() && w.sys.Now().After(p.Manifest.Origin.ExpiresAt) {
+			p.Failure = fmt.Sprintf("This plan expired at %s, before it could be offered. If a run's jobs take that long, raise max-age.", p.Manifest.Origin.ExpiresAt.Format(time.RFC3339))
 		}
 		p.Job, p.Carries, p.Rejection = t.Work.Config.Job, t.Changes, t.Rejection
 		changesOutputs := p.Manifest != nil && p.Manifest.Snapshot.ChangesOutputs
@@ -101,7 +105,7 @@ func (w *wave) makeNodes() {
 // isStale reports whether another run has touched the outputs that a root reads since discover.
 func (w *wave) isStale(ctx context.Context, state *ledger.State, t task) bool {
 	return slices.ContainsFunc(t.Marks, func(mark record.Mark) bool {
-		now := w.ledger.Outputs(ctx, state, mark.Root, w.sys.Now(), "")
+		now := w.ledger.Outputs(ctx, state, mark, w.sys.Now(), "")
 		return now.Changing != "" || now.Mark.Err == nil && now.Mark.Value != mark.Apply
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tfseal/tfseal/internal/github"
@@ -11,14 +12,19 @@ import (
 	"github.com/tfseal/tfseal/pkg/record"
 )
 
-// Outputs describes an upstream root's outputs for a plan made at a time. own is
-// the id of the asking job's apply.
-func (l *Ledger) Outputs(ctx context.Context, s *State, root record.Root, planned time.Time, own string) gate.Outputs {
+// Outputs describes the outputs that a plan marked when it was made. own is the
+// id of the asking job's apply.
+func (l *Ledger) Outputs(ctx context.Context, s *State, mark record.Mark, planned time.Time, own string) gate.Outputs {
+	root := mark.Root
 	changing, err := l.running(ctx, s.Applies, func(a Apply) bool { return a.ID != own && slices.Contains(a.Outputs, root.Key()) })
 	if err != nil {
 		return gate.Outputs{Mark: gate.Fact{Err: err}}
 	}
 	outputs := gate.Outputs{Mark: gate.Fact{Value: s.Mark(root, own)}, Changing: changing}
+	if outputs.Mark.Value == unmarked && !strings.HasPrefix(mark.Apply, markPrefix) {
+		outputs.Mark.Value, outputs.Mark.Err = l.v1Mark(ctx, root)
+		return outputs
+	}
 	applies, err := l.v1Applies(ctx, v1RootTask(root))
 	if err != nil || slices.ContainsFunc(applies, func(a v1Apply) bool { return a.At.After(planned) }) {
 		outputs.Mark = gate.Fact{Value: "a later v1 deployment", Err: err}

@@ -161,7 +161,7 @@ func TestMarkChangesOnlyWhenTheOutputsMayHave(t *testing.T) {
 	}
 
 	a := c.open()
-	during := c.ledger().Outputs(t.Context(), c.read(), network, c.Now(), "")
+	during := c.ledger().Outputs(t.Context(), c.read(), record.Mark{Root: network, Apply: never}, c.Now(), "")
 	after := c.write(ledger.Entry{End: &ledger.End{ID: a.id, Outputs: []string{network.Key()}}}).Mark(network, "")
 	if during.Changing == "" || during.Mark.Value == never || during.Mark.Value == after || after == never {
 		t.Errorf("before %q, during %+v, after %q", never, during, after)
@@ -183,7 +183,8 @@ func TestVersion1AppliesAreSeen(t *testing.T) {
 		_, err := c.api.CreateDeployment(t.Context(), github.Deployment{Ref: c.sha, Task: task, Payload: payload})
 		c.must(err)
 	}
-	if now := c.ledger().Outputs(t.Context(), c.read(), network, planned, ""); now.Mark.Value == c.read().Mark(network, "") {
+	mark := record.Mark{Root: network, Apply: c.read().Mark(network, "")}
+	if now := c.ledger().Outputs(t.Context(), c.read(), mark, planned, ""); now.Mark.Value == mark.Apply {
 		t.Errorf("the outputs are still %+v", now)
 	}
 	own := c.open()
@@ -192,5 +193,35 @@ func TestVersion1AppliesAreSeen(t *testing.T) {
 	}
 	if old.Complete("success"); c.held(own) {
 		t.Error("it holds the state after its run")
+	}
+}
+
+func TestVersion1MarkHoldsUntilTheNextApply(t *testing.T) {
+	c := newCommit(t)
+	holds := func(mark string) bool {
+		now := c.ledger().Outputs(t.Context(), c.read(), record.Mark{Root: network, Apply: mark}, c.Now(), "")
+		return now.Mark.Err == nil && now.Mark.Value == mark
+	}
+	applies := func(outcome string) string {
+		task := "tfseal:root:" + record.Digest([]byte("network\x00production"))[:16]
+		d, err := c.api.CreateDeployment(t.Context(), github.Deployment{Ref: c.sha, Task: task, Payload: []byte(`{"run":1,"attempt":1}`)})
+		c.must(err)
+		_, err = c.api.CreateDeploymentStatus(t.Context(), d.ID, github.DeploymentStatus{State: "success", Description: outcome})
+		c.must(err)
+		return fmt.Sprint("deployment ", d.ID)
+	}
+	if !holds("never") {
+		t.Error("a root that was never applied has new outputs")
+	}
+	first := applies("applied")
+	if applies("withdrawn"); holds("never") || !holds(first) {
+		t.Errorf("after one apply and one that was withdrawn, never holds: %t, and the first: %t", holds("never"), holds(first))
+	}
+	second := applies("failed")
+	if holds(first) || !holds(second) {
+		t.Errorf("after a failed apply, the first holds: %t, and the second: %t", holds(first), holds(second))
+	}
+	if c.write(ledger.Entry{End: &ledger.End{ID: c.open().id, Outputs: []string{network.Key()}}}); holds(second) {
+		t.Error("it outlasts an apply in the ledger")
 	}
 }

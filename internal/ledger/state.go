@@ -63,6 +63,12 @@ func (s *State) Board(scope schedule.Scope) *schedule.Board {
 	return schedule.NewBoard()
 }
 
+const (
+	markPrefix = "entry "
+	// unmarked is the mark of a root whose outputs the ledger has never seen change.
+	unmarked = markPrefix + "0"
+)
+
 // Mark identifies a root's outputs. It differs once they may have changed. own
 // is the id of an apply that does not count.
 func (s *State) Mark(root record.Root, own string) string {
@@ -72,7 +78,7 @@ func (s *State) Mark(root record.Root, own string) string {
 			last = max(last, apply.Entry)
 		}
 	}
-	return "entry " + strconv.FormatInt(last, 10)
+	return markPrefix + strconv.FormatInt(last, 10)
 }
 
 // replay returns a new state with later entries added.

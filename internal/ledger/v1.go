@@ -2,6 +2,8 @@ package ledger
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -50,11 +52,29 @@ func (l *Ledger) v1Applies(ctx context.Context, task string) ([]v1Apply, error) 
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(statuses, func(s github.DeploymentStatus) bool { return s.Description == withdrawn }) {
+		if !slices.ContainsFunc(statuses, v1Withdrawn) {
 			applies = append(applies, v1Apply{Job: record.Job{RunID: by.Run, Attempt: by.Attempt}, At: d.Created, ended: len(statuses) > 0})
 		}
 	}
 	return applies, nil
+}
+
+func v1Withdrawn(s github.DeploymentStatus) bool { return s.Description == withdrawn }
+
+// v1Mark names a root's latest apply as the manifest of a version 1 plan does.
+func (l *Ledger) v1Mark(ctx context.Context, root record.Root) (string, error) {
+	mark := "never"
+	var unread error
+	_, err := l.api.DeploymentsUntil(ctx, v1RootTask(root), func(d github.Deployment) bool {
+		var statuses []github.DeploymentStatus
+		statuses, unread = l.api.DeploymentStatuses(ctx, d.ID)
+		if slices.ContainsFunc(statuses, v1Withdrawn) {
+			return unread != nil
+		}
+		mark = fmt.Sprint("deployment ", d.ID)
+		return true
+	})
+	return mark, errors.Join(err, unread)
 }
 
 // recentDeployments reads once for each job.

@@ -27,6 +27,8 @@ type plan struct {
 
 	// tampered is set if its artifact is not what was uploaded.
 	tampered bool
+	// copied is set if its job's batch has a copy of that artifact, made before it was altered.
+	copied bool
 	// executed is set once the tool began to change things, and completed once it had.
 	executed, completed bool
 	// unsettled is set if a job may have recorded a start and no end.

@@ -105,7 +105,7 @@ func (w *world) judgeApply(j *job, file []byte) {
 		{!w.approved(p), "nobody who may has approved it"},
 		{p.rejected, "it was rejected"},
 		{outdated != "", outdated},
-		{p.tampered, "its artifact was altered"},
+		{p.tampered && !p.copied, "its artifact was altered"},
 		{j.editedSource, "the source was edited"},
 		{w.hub.Now().Sub(p.made) > maxAge+time.Hour, "it has expired"},
 		{!slices.Contains(j.offer.plans, p), "the summary showed it as left to another run"},
@@ -142,6 +142,7 @@ func (w *world) jobExcuses(j *job) (may excuses) {
 	may.add(r.command != nil && !r.command.asAsked, "approval", "verdict", "usage")
 	may.add(r.command != nil && j.offer == nil || j.offer != nil && j.offer.damaged, "plan-digest")
 	may.add(r.damaged && j.name != "apply" || j.offer != nil && j.offer.damaged && (j.name != "apply" || r.command != nil), "failed")
+	may.add(j.name == "report" && slices.ContainsFunc(w.plansOf(r, ""), func(p *plan) bool { return w.hub.Now().Sub(p.made) > maxAge-time.Hour }), "failed")
 	may.add(slices.ContainsFunc(r.jobs, func(j *job) bool { return j.missedOutput }) && j.name != "apply", "failed")
 	return may
 }
