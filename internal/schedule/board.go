@@ -93,6 +93,8 @@ type Row struct {
 	Approval *Approval `json:"approval,omitzero"`
 	// ChangesOutputs is set if its plan does.
 	ChangesOutputs bool `json:"changes_outputs,omitzero"`
+	// OutputsOwed is set from such a plan until an apply makes the roots that read them due.
+	OutputsOwed bool `json:"outputs_owed,omitzero"`
 	// NeedsUpstream is set if it could not be planned before its upstream roots.
 	NeedsUpstream bool `json:"needs_upstream,omitzero"`
 	// Reason says why it failed, in tfseal's words.

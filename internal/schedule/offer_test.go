@@ -144,3 +144,16 @@ func TestJobs(t *testing.T) {
 		t.Errorf("%d plan jobs hold %d roots", len(plans), len(slices.Concat(plans...)))
 	}
 }
+
+func TestReadersAreDueWhenNewOutputsWereAppliedElsewhere(t *testing.T) {
+	for _, c := range []struct{ first, wantDue string }{{"dev/network!", "dev/app"}, {"dev/network", ""}} {
+		r := newRepository(t, "dev/network dev/app<dev/network")
+		r.pushes(1, "dev/app", "dev/app")
+		r.decides(1, "dev/app=", "")
+		r.pushes(2, "dev/network", "dev/network")
+		r.decides(2, c.first, "dev/network")
+		r.pushes(3, "dev/network", "dev/network")
+		r.decides(3, "dev/network=", "")
+		r.are("due after "+c.first, r.Due(), c.wantDue)
+	}
+}

@@ -71,6 +71,7 @@ func (b *Board) Apply(u Update, at time.Time) {
 		case Revise:
 			row.Node, row.Rules = step.Node, step.Rules
 		case Report:
+			b.settleOutputs(row, step, u.Run, at)
 			row.report(step, u.Run, at)
 			b.keepRejection(step)
 		case Log:
@@ -102,7 +103,7 @@ func (b *Board) take(row *Row, step Step, run int64, at time.Time) {
 	}
 	*row = Row{
 		Node: step.Node, Status: step.Status, Since: at, Run: run, Head: step.Head, Reason: step.Reason, Rules: step.Rules, Uncovered: step.Uncovered,
-		Changes: union(row.Changes, step.Changes), InStepAt: row.InStepAt, Rejection: row.Rejection, Events: row.Events,
+		Changes: union(row.Changes, step.Changes), InStepAt: row.InStepAt, OutputsOwed: row.OutputsOwed, Rejection: row.Rejection, Events: row.Events,
 	}
 }
 
@@ -127,6 +128,21 @@ func (r *Row) report(step Step, run int64, at time.Time) {
 		r.Status, r.Approval, r.Reason = step.Status, step.Approval, step.Reason
 		r.ChangesOutputs, r.NeedsUpstream = step.ChangesOutputs, step.NeedsUpstream
 		r.Rejection = cmp.Or(step.Rejection, r.Rejection)
+	}
+}
+
+// settleOutputs makes a root's readers due if it gets in step without the new outputs
+// that an earlier plan showed. Those may have been applied from somewhere else.
+func (b *Board) settleOutputs(row *Row, step Step, run int64, at time.Time) {
+	switch {
+	case !row.OwnedBy(run) || row.Status == InStep:
+	case step.ChangesOutputs:
+		row.OutputsOwed = step.Status != Applying
+	case step.Status == InStep && row.OutputsOwed:
+		key := row.Root.Key()
+		for _, reader := range b.Select(func(r *Row) bool { return r.Run < run && slices.Contains(r.Upstream, key) }) {
+			b.outdate(reader, Step{Row: Row{Node: reader.Node, Changes: row.Changes, Rules: row.Rules}}, at)
+		}
 	}
 }
 
