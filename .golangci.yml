@@ -3,7 +3,7 @@ version: "2"
 run:
   timeout: 20m
   allow-parallel-runners: true
-  build-tags: [act, release, contract, live, mutants]
+  build-tags: [act, release, contract, live, mutants, upgrade]
 
 linters:
   default: standard

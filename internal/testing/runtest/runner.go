@@ -147,7 +147,12 @@ func (r *Runner) act(ctx context.Context, job *Job, with map[string]string) *Ste
 	s.System.Env = environ(s.System.Env, s.Env)
 
 	var log bytes.Buffer
-	if s.Code = call(ctx, s.System, &log); s.Code != Killed {
+	if release := job.release(); release != nil {
+		s.Code = release.call(ctx, r.Workspace(), s.System.Env, &log)
+	} else {
+		s.Code = call(ctx, s.System, &log)
+	}
+	if s.Code != Killed {
 		s.Outputs, err = job.Outputs()
 		must(err)
 		s.Summary, err = job.Summary()
@@ -175,6 +180,9 @@ func call(ctx context.Context, sys *flow.System, log *bytes.Buffer) (code int) {
 // inputs lays a step's with over action.yml's defaults.
 func (r *Runner) inputs(job *Job, with map[string]string) map[string]string {
 	declared, inputs := load("action.yml").Inputs, map[string]string{}
+	if release := job.release(); release != nil {
+		declared = loadFrom(release.dir, "action.yml").Inputs
+	}
 	for name, input := range declared {
 		inputs[name] = strings.ReplaceAll(input.Default, "${{ github.token }}", job.Token)
 	}

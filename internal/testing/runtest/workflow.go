@@ -32,6 +32,8 @@ type Caller struct {
 	called         *workflow
 	// own is set for a workflow that has the jobs itself.
 	own bool
+	// release is set if the jobs run an earlier one, and not this source.
+	release *Release
 }
 
 // ParseWorkflow reads a user's workflow whose own jobs use the action.
@@ -177,11 +179,14 @@ type stepSpec struct {
 
 var loaded sync.Map
 
-func load(name string) *workflow {
+func load(name string) *workflow { return loadFrom(testrig.Top(), name) }
+
+func loadFrom(dir, name string) *workflow {
+	name = filepath.Join(dir, filepath.FromSlash(name))
 	if w, ok := loaded.Load(name); ok {
 		return w.(*workflow)
 	}
-	data, err := os.ReadFile(filepath.Join(testrig.Top(), filepath.FromSlash(name)))
+	data, err := os.ReadFile(name)
 	must(err)
 	w := parse(data)
 	loaded.Store(name, w)
