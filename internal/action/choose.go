@@ -241,12 +241,13 @@ func (p *preparing) addLanded(ctx context.Context, start string) error {
 	return p.addRestored(ctx, commits)
 }
 
-// addRestored serves the roots that were last planned at a commit which a force push has
-// since dropped. They may lack changes that the board covers, and must be told of them again.
+// addRestored serves the roots that were last planned between two force pushes.
+// They may lack changes that the board covers, which must then be announced again.
 func (p *preparing) addRestored(ctx context.Context, commits []string) error {
+	sinceCovered := commits[:slices.Index(commits, p.board.Covered)+1]
 	strays := map[string]schedule.Keys{}
 	for key, row := range p.board.Rows {
-		if !row.Uncovered || row.Run > p.gh.RunID || slices.Contains(commits, row.Head) {
+		if !row.Uncovered || row.Run > p.gh.RunID || slices.Contains(sinceCovered, row.Head) {
 			continue
 		}
 		if strays[row.Head] == nil {

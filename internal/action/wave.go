@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -51,6 +52,9 @@ func (w *wave) sortOut(ctx context.Context, results []result) error {
 			p.Failure = fmt.Sprintf("This plan expired at %s, before it could be offered. If a run's jobs take that long, raise max-age.", p.Manifest.Origin.ExpiresAt.Format(time.RFC3339))
 		}
 		p.Job, p.Carries, p.Rejection = t.Work.Config.Job, t.Changes, t.Rejection
+		if row := w.s.Board.Rows[p.Root.Key()]; row != nil && row.OwnedBy(w.gh.RunID) {
+			p.Rejection = cmp.Or(row.Rejection, p.Rejection) // a re-run's order is older than a rejection in its run
+		}
 		changesOutputs := p.Manifest != nil && p.Manifest.Snapshot.ChangesOutputs
 		if changesOutputs && !w.in.Destroy {
 			p.Readers = readers[p.Root.Key()]
@@ -202,7 +206,7 @@ func (w *wave) stageOf(e environment) run.Stage {
 	seals, needsCode := map[string]string{}, false
 	for _, p := range w.offered(e.Name) {
 		nodes, seals[p.Root.Key()] = append(nodes, w.nodes[p.Root.Key()]), p.Seal
-		needsCode = needsCode || p.Manifest.NeedsCode()
+		needsCode = needsCode || p.Manifest.NeedsCode() || p.Rejection != nil && e.Rules.Mode == record.ByEnvironment
 	}
 	var batches [][]string
 	for _, members := range schedule.ApplyJobs(nodes) {

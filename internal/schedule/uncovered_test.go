@@ -45,3 +45,16 @@ func TestSlowManualRunLeavesARootThatALaterPushHasOtherwise(t *testing.T) {
 	r.pushes(3, "", "")
 	r.starts(r.ahead(schedule.Asked, 2, "dev/app"), "")
 }
+
+func TestSlowPushIsNotLostToAManualRunThatLackedIt(t *testing.T) {
+	for _, c := range []struct{ manualRunHad, wantDue string }{{"", "dev/app"}, {"dev/app", ""}} {
+		r := newRepository(t, threeRoots)
+		r.pushes(1, "", "")
+		manual := r.ahead(schedule.Asked, 3, c.manualRunHad)
+		manual.Asked = keys("dev/app")
+		r.starts(manual, "dev/app")
+		r.ends(3, schedule.InStep, "dev/app")
+		r.pushes(2, "dev/app", "")
+		r.are("due", r.Due(), c.wantDue)
+	}
+}

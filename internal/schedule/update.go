@@ -67,6 +67,9 @@ func (b *Board) Apply(u Update, at time.Time) {
 		}
 		switch step.Op {
 		case Take:
+			if b.missedByNewerRun(row, step, u) {
+				b.outdate(row, step, at)
+			}
 			b.take(row, step, u.Run, at)
 		case Revise:
 			row.Node, row.Rules = step.Node, step.Rules
@@ -87,6 +90,14 @@ func (b *Board) Apply(u Update, at time.Time) {
 	if u.Covers != "" && u.Run >= b.CoveredBy {
 		b.Covered, b.CoveredBy = u.Covers, u.Run
 	}
+}
+
+// missedByNewerRun reports whether a slow push brings a change to a root that a
+// newer run has planned without it, as happens between two force pushes.
+func (b *Board) missedByNewerRun(row *Row, step Step, u Update) bool {
+	coversLast := u.Covers != "" && u.Run >= b.CoveredBy
+	brings := slices.ContainsFunc(step.Changes, func(id string) bool { return !slices.Contains(row.Changes, id) })
+	return coversLast && brings && row.Run > u.Run && !row.Uncovered && row.Head != step.Head
 }
 
 func (b *Board) take(row *Row, step Step, run int64, at time.Time) {

@@ -24,6 +24,8 @@ type change struct {
 	authors []string
 	// rejectedIn names the roots whose plan of it was rejected.
 	rejectedIn []string
+	// feeds names the roots that it reaches through outputs alone, whatever commit they are planned at.
+	feeds []string
 }
 
 // noteChange notes that main's tip is a new change, on top of parent.
@@ -41,13 +43,15 @@ func (w *world) noteChange(parent string) {
 	}
 }
 
-// owedAt returns the changes in a run's commit that a root's state lacks.
+// owedAt returns the changes in a run's commit, or in a root's inputs, that the root's state lacks.
 func (w *world) owedAt(r *run, root string) []*change {
 	if r.baseRef != "" {
 		return nil
 	}
 	line := w.repo.Ancestors(r.head)
-	return slices.DeleteFunc(slices.Clone(w.owed[root]), func(c *change) bool { return !slices.Contains(line, c.commit) })
+	return slices.DeleteFunc(slices.Clone(w.owed[root]), func(c *change) bool {
+		return !slices.Contains(line, c.commit) && !slices.Contains(c.feeds, root)
+	})
 }
 
 // noteInStep passes a plan's changes from its root to those that read its new outputs.
@@ -57,7 +61,11 @@ func (w *world) noteInStep(p *plan) {
 		return
 	}
 	for _, reader := range w.readersOf(p.Root) {
-		w.owed[reader.name] = append(w.owed[reader.name], p.carries...)
+		for _, c := range p.carries {
+			if !slices.Contains(w.owed[reader.name], c) {
+				w.owed[reader.name], c.feeds = append(w.owed[reader.name], c), append(c.feeds, reader.name)
+			}
+		}
 	}
 }
 

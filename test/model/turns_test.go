@@ -99,3 +99,15 @@ func TestSlowRunOfADroppedCommitSettlesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestPlanMadeAgainAfterARejectionAsksForEachCode(t *testing.T) {
+	w := inStep(t, setup{mode: byEnvironment, roots: []root{{name: "net", environment: "staging"}, {name: "app", environment: "production"}}})
+	r := w.push(&run{}, author, editAll, false)
+	w.proceed(r)
+	w.reject(r, reviewer)
+	w.proceed(r)
+	w.rerun(r, "the first plan job", func(j *job) bool { return j == r.jobs[1] })
+	if w.finish(r); w.tally["applied with approval: environment"] != 2 {
+		w.fail("the outcomes are %s", w.tally)
+	}
+}
