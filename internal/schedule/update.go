@@ -95,7 +95,7 @@ func (b *Board) Apply(u Update, at time.Time) {
 // missedByNewerRun reports whether a slow push brings a change to a root that a
 // newer run has planned without it, as happens between two force pushes.
 func (b *Board) missedByNewerRun(row *Row, step Step, u Update) bool {
-	coversLast := u.Covers != "" && u.Run >= b.CoveredBy
+	coversLast := u.Covers != "" && b.Covered != "" && u.Run >= b.CoveredBy
 	brings := slices.ContainsFunc(step.Changes, func(id string) bool { return !slices.Contains(row.Changes, id) })
 	return coversLast && brings && row.Run > u.Run && !row.Uncovered && row.Head != step.Head
 }

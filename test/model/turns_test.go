@@ -111,3 +111,18 @@ func TestPlanMadeAgainAfterARejectionAsksForEachCode(t *testing.T) {
 		w.fail("the outcomes are %s", w.tally)
 	}
 }
+
+func TestSlowRunOfADroppedCommitSupersedesNoNewerPlan(t *testing.T) {
+	w := inStep(t, setup{mode: byEnvironment, roots: fixedRoots[oneRoot]})
+	before := w.hub.Tip("main")
+	first := w.push(&run{}, author, editApp, false)
+	w.proceed(first)
+	slow := w.push(&run{}, author, editApp, false)
+	w.rewind(first, first.head)
+	manual := w.manualRun(merger)
+	w.proceed(manual)
+	w.proceed(slow)
+	if w.finish(manual); w.cloud.Holds("app", w.hub.Tree(before)[fileOf("app")]) {
+		w.fail("the manual run applied nothing")
+	}
+}
