@@ -139,7 +139,7 @@ func (p *preparing) addLanded(ctx context.Context, start string) error {
 	if err != nil {
 		return err
 	}
-	p.request.Outdates = p.request.Kind == schedule.Push && (!p.in.AllowOlderCommit || !slices.Contains(commits, from))
+	p.request.Outdates = p.request.Kind == schedule.Push && (!p.in.AllowOlderCommit || !slices.Contains(commits, from) || !slices.Contains(commits, start))
 	p.changed = []string{}
 	for _, change := range slices.Backward(landed) {
 		if p.request.Kind == schedule.Push {

@@ -39,8 +39,7 @@ func untouched(r rule, name string, c Comparison) record.Check {
 		return r.unknown(name, want, c.Err)
 	case len(c.Touched) > 0:
 		return withChanges(r.fail(name, want, "changed"), c.Touched)
-	case !c.Complete:
-		r.decision = record.DecisionHold
+	case !c.Complete: // asking again would give the same answer, so only a new plan helps
 		return r.fail(name, want, "unknown: the comparison is cut short, or history was rewritten")
 	default:
 		return r.pass(name, want, want)

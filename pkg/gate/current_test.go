@@ -32,7 +32,7 @@ var headCases = []admitCase{
 	{"newer commits leave the scope alone", push, overtaken(Comparison{Complete: true}), applies},
 	{"newer commits touch the scope", push, overtaken(Comparison{Complete: true, Touched: []string{"app/main.tf"}}),
 		superseded(replan, between, "unchanged", "changed (app/main.tf)", newer)},
-	{"newer commits cannot all be seen", push, overtaken(Comparison{}), superseded(hold, between, "unchanged", cutShort, newer)},
+	{"newer commits cannot all be seen", push, overtaken(Comparison{}), superseded(replan, between, "unchanged", cutShort, newer)},
 	{"newer commits cannot be read", push, overtaken(Comparison{Complete: true, Err: errDown}), superseded(hold, between, "unchanged", down, fix)},
 	{"the same head needs no comparison", push, func(e *Evidence) { e.Standing.Newer = &Comparison{} }, applies},
 	{"no comparison makes up for an unreadable head", push, func(e *Evidence) { overtaken(Comparison{Complete: true})(e); e.Standing.Head.Err = errDown },
@@ -43,7 +43,7 @@ var headCases = []admitCase{
 	{"pull request not looked up", pull, func(e *Evidence) { e.Standing.Pull = nil }, superseded(hold, "pull request", "open", notFound, "Reopen it")},
 	{"retargeted", pull, func(e *Evidence) { e.Standing.Pull.BaseRef = "release" }, superseded(replan, "base branch", "main", "release", update)},
 	{"the base touched the scope", pull, base(Comparison{Touched: []string{"app/main.tf"}}), superseded(replan, onBase, "unchanged", "changed (app/main.tf)", update)},
-	{"the base was rewritten", pull, base(Comparison{}), superseded(hold, onBase, "unchanged", cutShort, update)},
+	{"the base was rewritten", pull, base(Comparison{}), superseded(replan, onBase, "unchanged", cutShort, update)},
 	{"the base cannot be read", pull, base(Comparison{Complete: true, Err: errDown}), superseded(hold, onBase, "unchanged", down, fix)},
 }
 

@@ -111,7 +111,7 @@ var beforeTerraform = []refusal{
 	{"base changed the root", func(w waiting) { w.Commit("main", another("rival")) }, 44, "re-plan superseded", "infra/rival.tf"},
 	{"base cannot be compared", func(w waiting) {
 		w.Hub.Push("main", w.Hub.AddCommit(githubtest.Commit{Files: files{"README.md": "Another history."}}))
-	}, 44, "hold superseded", "history was rewritten"},
+	}, 44, "re-plan superseded", "history was rewritten"},
 	{"rejected, then approved", func(w waiting) {
 		w.must(w.run.Reject("reviewer", "production", ""))
 		w.run.Play().RerunFailed("author")

@@ -42,7 +42,7 @@ func (w *world) tamper(r *run, a githubtest.Artifact, how tampering) {
 	}
 	r.damaged = r.damaged || r.result(reporting, reporting) != "success" || how == deleted
 	for _, p := range w.plansOf(r, "") {
-		if !p.tampered && bytes.Contains(a.Zip, []byte(p.digest)) {
+		if !p.tampered && strings.Contains(a.Name, "-"+p.Root+"-") && bytes.Contains(a.Zip, []byte(p.digest)) {
 			p.tampered, p.copied = true, slices.ContainsFunc(r.Artifacts(), func(b githubtest.Artifact) bool {
 				return strings.HasPrefix(b.Name, "tfbatch-") && bytes.Contains(b.Zip, []byte(p.digest))
 			})

@@ -126,3 +126,22 @@ func TestSlowRunOfADroppedCommitSupersedesNoNewerPlan(t *testing.T) {
 		w.fail("the manual run applied nothing")
 	}
 }
+
+func TestPlanOfADroppedCommitDoesNotWaitForEver(t *testing.T) {
+	for _, beforeThePush := range []bool{true, false} {
+		w := inStep(t, setup{mode: byCommand, olderCommit: true, roots: fixedRoots[twoRoots]})
+		first := w.push(&run{}, author, editApp, false)
+		w.proceed(first)
+		w.push(&run{}, author, editReadme, false)
+		manual := w.manualRun(merger)
+		back := w.rewind(first, first.head)
+		if beforeThePush {
+			w.proceed(manual)
+		}
+		w.proceed(back)
+		w.proceed(manual)
+		if w.judgeRollout(); w.tally["roots in step in the end"] != 2 {
+			w.fail("the outcomes are %s", w.tally)
+		}
+	}
+}
