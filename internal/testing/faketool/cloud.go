@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 )
 
 // Resource returns the line of main.tf that gives a resource its one value.
@@ -55,13 +57,14 @@ func (c *Cloud) evaluate(configuration string) (values map[string]string, reads 
 }
 
 // Cloud holds each root's state, by the last element of its folder. The zero
-// Cloud is empty and locks. It is not safe for concurrent use.
+// Cloud is empty and locks. Roots that do not read each other can use it side by side.
 type Cloud struct {
 	// Lockless makes the backend one that has no lock.
 	Lockless bool
 
+	mu     sync.Mutex
 	states map[string]*state
-	plans  int
+	plans  atomic.Int64
 }
 
 type state struct {
@@ -71,6 +74,8 @@ type state struct {
 }
 
 func (c *Cloud) state(root string) *state {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if c.states == nil {
 		c.states = map[string]*state{}
 	}

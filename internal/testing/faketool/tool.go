@@ -92,8 +92,7 @@ func (t *tool) Plan(ctx context.Context, o terraform.PlanOptions) (terraform.Pla
 		return terraform.PlanResult{}, err
 	}
 	s := t.cloud.state(t.root)
-	t.cloud.plans++
-	p := Plan{Number: t.cloud.plans, Root: t.root, Serial: s.serial, Before: s.resources}
+	p := Plan{Number: int(t.cloud.plans.Add(1)), Root: t.root, Serial: s.serial, Before: s.resources}
 	p.After, p.Reads = t.cloud.evaluate(string(configuration))
 	if slices.ContainsFunc(p.Reads, func(r Read) bool { return r.Value == "" }) {
 		if t.hooks.MissingOutput != nil {
