@@ -44,8 +44,8 @@ func (h History) Commits(ctx context.Context) []string {
 		return commits
 	}
 	commits = []string{job.SHA}
-	if job.Event.Push != nil && github.IsCommit(job.Event.Push.Before) {
-		commits = append(commits, job.Event.Push.Before)
+	if push := job.Event.Push; push != nil && !push.Forced && github.IsCommit(push.Before) {
+		commits = append(commits, push.Before)
 	}
 	moves, _ := h.GitHub.Moves(ctx, job.Ref, "") // an error leaves the event
 	for _, move := range moves {

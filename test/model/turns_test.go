@@ -145,3 +145,15 @@ func TestPlanOfADroppedCommitDoesNotWaitForEver(t *testing.T) {
 		}
 	}
 }
+
+func TestForcePushDoesNotMakeTheOldTipAnAncestor(t *testing.T) {
+	w := inStep(t, setup{mode: byEnvironment, roots: fixedRoots[oneRoot]})
+	firstCommit := w.hub.Tip("main")
+	pushed := w.push(&run{}, author, editApp, false)
+	slow := w.rewind(pushed, firstCommit)
+	w.rewind(pushed, pushed.head)
+	w.proceed(pushed)
+	if w.proceed(slow); len(slow.jobs) != 1 {
+		w.fail("the run of a commit that is no longer the tip had %d jobs", len(slow.jobs))
+	}
+}
