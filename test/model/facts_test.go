@@ -85,6 +85,8 @@ type try struct {
 	wasCurrent bool
 	// cameFirst is set if the outputs that the plan read were current when the job recorded its start.
 	cameFirst bool
+	// sawStart is set if a rival recorded a start of the plan in the midst of this job.
+	sawStart bool
 	// overtaken is set if the head had moved on when the tool finished.
 	overtaken                   bool
 	handed, changing, completed bool
@@ -158,10 +160,21 @@ func (w *world) executing(j *job) error {
 	return nil
 }
 
+// noteRivalStart notes a start that another job of the plan can see without its
+// end: a list that grows between two pages shows only its older new entries.
+func (w *world) noteRivalStart(rival *job, p *plan) {
+	for _, j := range w.running {
+		for _, t := range j.tries {
+			t.sawStart = t.sawStart || t.plan == p && j != rival && rival.started && w.switches.PageSize > 0
+		}
+	}
+}
+
 func (w *world) afterJob(j *job) {
 	r := j.run
 	w.rough = w.rough || j.troubled
 	for _, t := range j.tries {
+		w.noteRivalStart(j, t.plan)
 		t.plan.unsettled = t.plan.unsettled || j.troubled && j.started
 		if t.completed && !w.encrypted {
 			// The plan is deleted once it is applied, so a later report lacks it.

@@ -154,7 +154,7 @@ func (w *world) planExcuses(j *job, p *plan) excuses {
 	})
 	may.add(w.modeFor(p) == byEnvironment && !j.release.asAsked, "approval", "verdict")
 	may.add(w.modeFor(p) == byNobody && p.Destroys(databaseAddress), "verdict")
-	may.add(p.executed || p.unsettled || rivalStarted, "already-used")
+	may.add(p.executed || p.unsettled || rivalStarted || j.has(func(t *try) bool { return t.plan == p && t.sawStart }), "already-used")
 	may.add(p.tampered, "plan-digest")
 	may.add(j.editedSource, "source-digest")
 	may.add(p.rejected || w.outdated(p) != "" || w.rewritten(p.run) || w.displaced(p), "superseded")
