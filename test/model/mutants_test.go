@@ -36,7 +36,7 @@ var patches = []patch{
 	{"pkg/gate/current.go", "at.After(e.Manifest.Origin.CreatedAt)", `!off("forgotten rejection") && at.After(e.Manifest.Origin.CreatedAt)`},
 	{"pkg/gate/offer.go", "all = record.Users(all, change.Authors)", `if change.Latest || !off("earlier author") { all = record.Users(all, change.Authors) }`},
 	{"internal/schedule/offer.go", "	for key, wait := range waits {", "if off(\"outputs\") { clear(waits) }\nfor key, wait := range waits {"},
-	{"internal/schedule/update.go", "			b.outdate(row, step, at)", `if !off("outputs") && !off("readers") { b.outdate(row, step, at) }`},
+	{"internal/schedule/update.go", "case Outdate:\n			b.outdate(row, step, at)", `case Outdate: if !off("outputs") && !off("readers") { b.outdate(row, step, at) }`},
 	{"pkg/gate/order.go", "range m.Snapshot.Upstream {", `range m.Snapshot.Upstream { if off("outputs") { break }`},
 }
 
