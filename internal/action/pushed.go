@@ -52,7 +52,8 @@ func (p *preparing) choosePushed(ctx context.Context) error {
 	return nil
 }
 
-// overtaken reports whether the board already holds a later commit, as when an old run is re-run.
+// overtaken reports whether the board already holds a later commit, as when an old
+// run is re-run, or force pushes have left this one behind.
 func (p *preparing) overtaken(ctx context.Context) bool {
 	covered := p.board.Covered
 	if covered == "" {

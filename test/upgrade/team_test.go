@@ -57,7 +57,7 @@ output "version" { value = terraform_data.app.output }
 type team struct {
 	*runtest.World
 	t *testing.T
-	// before and after are its workflow, which nobody edits, on the two releases.
+	// before and after are its workflow on the two releases.
 	before, after *runtest.Caller
 }
 
@@ -80,7 +80,7 @@ func newTeam(t *testing.T, release *runtest.Release) *team {
 
 // land merges a pull request, and plays the push until it waits.
 func (m *team) land(caller *runtest.Caller, edits ...testrig.Files) (int, *runtest.Run) {
-	branch := fmt.Sprint("topic-", len(m.Hub.Issues()), m.Hub.Tip("main"))
+	branch := fmt.Sprint("topic-", m.Hub.Tip("main"))
 	for _, files := range edits {
 		m.Commit(branch, files)
 	}
